@@ -17,9 +17,8 @@ def main():
     simulation = bc.simulate("qtlmas15")
     records = simulation.phenotypes.assign(y=np.random.default_rng(0).permutation(simulation.phenotypes["y"]))
     data = {"genotypes": simulation.genotypes, "phenotypes": records, "trait": "y"}
-    methods = [name for name in METHODS if name != "ensemble"]
     # A leak would show in short chains as well as in long ones.
-    table = bc.compare(**data, methods=methods, pedigree=simulation.pedigree, iterations=1000, chains=1).table
+    table = bc.compare(**data, methods=list(METHODS), pedigree=simulation.pedigree, iterations=1000, chains=1).table
     print(table[["method", "correlation", "correlation_se"]].round(3).to_string(index=False))
     h2 = [
         bc.fit(**data, method=method).summary["traits"]["y"]["h2"]["mean"] for method in ("two-step", bc.TwoStep(df=4))

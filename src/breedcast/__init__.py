@@ -23,6 +23,7 @@ if TYPE_CHECKING:
         TwoStep,
     )
     from breedcast.model.fit import Fit, load
+    from breedcast.papers import Reproduction, reproduce
     from breedcast.readers.genotypes import read_genotypes
     from breedcast.readers.pedigree import read_pedigree
     from breedcast.relatives import Pedigree
@@ -45,6 +46,7 @@ __all__ = [
     "LassoBeta",
     "Pedigree",
     "PedigreeBlup",
+    "Reproduction",
     "SamplingError",
     "Simulation",
     "SnpBlup",
@@ -55,6 +57,7 @@ __all__ = [
     "load",
     "read_genotypes",
     "read_pedigree",
+    "reproduce",
     "simulate",
 ]
 
@@ -65,11 +68,13 @@ _HOMES = {
     "Genotypes": "genotypes.store",
     "Simulation": "simulation",
     "Pedigree": "relatives",
+    "Reproduction": "papers",
     "compare": "api",
     "fit": "api",
     "load": "model.fit",
     "read_genotypes": "readers.genotypes",
     "read_pedigree": "readers.pedigree",
+    "reproduce": "papers",
     "simulate": "simulation",
 }
 

@@ -138,11 +138,10 @@ def compare(
         raise InputError(f"The methods are {[method.label for method in chosen]}. Give one or more, each once.")
     scheme = Scheme(folds, fold_column, test_ids, forward)
     with open_study(genotypes, phenotypes, chosen, Options(**options)) as study:
-        if truth is not None and len(study.trainings) > 1:
-            raise InputError("--truth holds the values of one trait. Compare each trait by itself.")
-        true = None if truth is None else read_truth(truth, study.phenotypes, study.options.missing_codes)
-        validations = [Validation(study, training, scheme, true) for training in study.trainings]
+        traits = [training.trait for training in study.trainings]
+        true = {} if truth is None else read_truth(truth, study.phenotypes, traits, study.options.missing_codes)
+        validations = [Validation(study, training, scheme, true.get(training.trait)) for training in study.trainings]
         results = [validation.run(chosen) for validation in validations]
     settings = {"methods": {method.label: method.settings() for method in chosen}, "validation": scheme.description}
-    settings["against"] = "corrected records" if true is None else str(true.name)
+    settings["against"] = str(true[traits[0]].name) if true else "corrected records"
     return Comparison.of(results, study.summary(settings, {result.trait: result.summary for result in results}))

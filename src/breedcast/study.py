@@ -119,32 +119,43 @@ class Study:
 def open_study(
     source: GenotypeSource | None, table: PhenotypeSource, methods: Sequence[Method], options: Options
 ) -> Iterator[Study]:
-    """Every trait is checked before the first is fitted, so that a fault in the last doesn't cost hours."""
     options.check(methods, genotyped=source is not None)
+    with open_sampler(options) as sampler:
+        yield read_study(source, table, methods, options, sampler)
+
+
+@contextmanager
+def open_sampler(options: Options) -> Iterator[Sampler]:
     schedule = Schedule(options.iterations, options.burn_in, options.thin)
     chains = defaults.CHAINS if options.chains is None else options.chains
     with worker_pool(options.threads) as pool:
-        sampler = Sampler(schedule, chains, options.seed, pool, thread_count(options.threads), options.progress)
-        genotypes = None if source is None else read_genotypes(source)
-        relatives = read_relatives(options.pedigree, options.relationship, genotypes)
-        phenotypes = read_phenotypes(
-            table,
-            traits=as_words(options.trait),
-            id_column=options.id,
-            weights_column=options.weights,
-            missing=options.missing_codes,
-            genotyped=genotypes.ids if genotypes else None,
-            fixed=options.fixed,
-            random=as_words(options.random),
-        )
-        needed = genotypes if any(method.uses_markers for method in methods) else None
-        trainings = [
-            TrainingSet.of(records, needed, relatives, permanent_environment=options.permanent_environment)
-            for records in phenotypes.records
-        ]
-        sources = [*(genotypes.files if genotypes else ()), table, options.pedigree, options.relationship]
-        checksums = _checksums([*sources, *(source for method in methods for source in method.inputs())])
-        yield Study(options, sampler, genotypes, relatives, phenotypes, trainings, checksums)
+        yield Sampler(schedule, chains, options.seed, pool, thread_count(options.threads), options.progress)
+
+
+def read_study(
+    source: GenotypeSource | None, table: PhenotypeSource, methods: Sequence[Method], options: Options, sampler: Sampler
+) -> Study:
+    """Every trait is checked before the first is fitted, so that a fault in the last doesn't cost hours."""
+    genotypes = None if source is None else read_genotypes(source)
+    relatives = read_relatives(options.pedigree, options.relationship, genotypes)
+    phenotypes = read_phenotypes(
+        table,
+        traits=as_words(options.trait),
+        id_column=options.id,
+        weights_column=options.weights,
+        missing=options.missing_codes,
+        genotyped=genotypes.ids if genotypes else None,
+        fixed=options.fixed,
+        random=as_words(options.random),
+    )
+    needed = genotypes if any(method.uses_markers for method in methods) else None
+    trainings = [
+        TrainingSet.of(records, needed, relatives, permanent_environment=options.permanent_environment)
+        for records in phenotypes.records
+    ]
+    sources = [*(genotypes.files if genotypes else ()), table, options.pedigree, options.relationship]
+    checksums = _checksums([*sources, *(source for method in methods for source in method.inputs())])
+    return Study(options, sampler, genotypes, relatives, phenotypes, trainings, checksums)
 
 
 def _checksums(sources: Iterable[object]) -> dict[str, dict[str, str]]:

@@ -10,8 +10,8 @@ from tests.helpers import by_id, herd
 
 def weights_of(targets, *predictions):
     parts = pd.DataFrame(np.transpose(predictions))
-    held_out = HeldOut(pd.DataFrame({"target": targets}), np.ones(len(targets)), parts, 0 * parts)
-    return posterior_weights(held_out, np.random.default_rng(0))
+    held_out = HeldOut(pd.DataFrame({"target": targets}), np.ones(len(targets)), parts, 0 * parts, [])
+    return posterior_weights(held_out, parts, np.random.default_rng(0))
 
 
 def test_weights_follow_the_evidence_and_stay_even_without_any():
@@ -21,7 +21,7 @@ def test_weights_follow_the_evidence_and_stay_even_without_any():
     assert weights_of(one + noise, one, one, one) == pytest.approx([1 / 3] * 3, abs=0.01)
 
 
-@pytest.mark.parametrize("individuals", [40, 80])
+@pytest.mark.parametrize("individuals", [20, 80])
 def test_it_is_the_weighted_mean_of_its_members_and_predicts_like_any_model(individuals, tmp_path):
     genotypes, records, pedigree = herd(individuals)
     options = {"trait": "y", "fixed": "age", "pedigree": pedigree, "iterations": 200, "chains": 2}
@@ -29,9 +29,9 @@ def test_it_is_the_weighted_mean_of_its_members_and_predicts_like_any_model(indi
     fit = bc.fit(genotypes, records, method="ensemble", **options)
 
     weights = fit.summary["traits"]["y"]["chosen"]["weights"]
-    members = [bc.fit(genotypes, records, method=m, **options) for m in bc.Ensemble().members if m.name in weights]
+    members = [bc.fit(genotypes, records, method=name, **options) for name in weights]
     shares, tables = np.array(list(weights.values())), [by_id(member.breeding_values) for member in members]
-    assert (len(shares), shares.sum()) == pytest.approx((3 + (individuals >= 60), 1))
+    assert (len(shares), shares.sum()) == pytest.approx((3, 1))
     values = by_id(fit.breeding_values)
     np.testing.assert_allclose(values["gebv"], shares @ [table["gebv"] for table in tables], atol=1e-9)
     assert (values["sd"] ** 2).mean() == pytest.approx(

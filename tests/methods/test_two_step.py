@@ -23,7 +23,8 @@ def test_groups_cut_snp_blups_ranking_by_variance_explained():
 
 
 def test_top_refit_keeps_the_largest_effects():
-    full, top = fit(bc.TwoStep(group_size=25, df=9)), fit(bc.TwoStep(group_size=25, df=9, top=30, top_group_size=12))
+    full = fit(bc.TwoStep(group_size=25, df=9, as_published=True, priors="default"))
+    top = fit(bc.TwoStep(group_size=25, df=9, top=30, top_group_size=12))
 
     largest = full.marker_effects.set_index("marker")["effect"].abs().nlargest(30).index
     assert list(top.marker_effects.set_index("marker")["group"][largest]) == [1] * 12 + [2] * 12 + [3] * 6
@@ -79,7 +80,7 @@ def test_a_few_large_effects_choose_small_groups():
     chosen, summary = summary_of(result)["chosen"], summary_of(result)
     assert (chosen["method"], result.group_heritabilities["markers"][0]) == ("two-step", chosen["group_size"])
     assert chosen["group_size"] <= 30
-    assert summary["h2"] == summary["steps"]["snp-blup"]["h2"] != summary["steps"]["groups"]["h2"]
+    assert summary["h2"] == summary["steps"]["snp-blup"]["h2"] != summary["steps"]["groups 1"]["h2"]
     assert float(result.posterior["h2"].mean()) == pytest.approx(summary["h2"]["mean"])
 
 
@@ -98,7 +99,7 @@ def test_many_small_effects_or_few_records_fall_back_to_snp_blup(individuals):
 
 def test_what_is_given_is_not_tuned_but_is_still_calibrated():
     dense, noise = random_calls(400, 1500), np.random.default_rng(1).normal(size=400)
-    options = {"group_size": 20, "df": 2, "priors": "default"}
+    options = {"group_size": 20, "df": 2, "top": 1000, "priors": "default"}
 
     calibrated, raw = (
         bc.fit(dense, noise, method=bc.TwoStep(**options, as_published=flag), iterations=300) for flag in (False, True)
@@ -110,6 +111,18 @@ def test_what_is_given_is_not_tuned_but_is_still_calibrated():
     assert summary_of(raw)["h2"]["mean"] > 2 * summary_of(calibrated)["h2"]["mean"]
     np.testing.assert_allclose(calibrated.breeding_values["gebv"], chosen["slope"] * raw.breeding_values["gebv"])
     np.testing.assert_allclose(calibrated.breeding_values["sd"], raw.breeding_values["sd"], rtol=1e-4)
+
+
+def test_effects_are_the_shrunk_mean_of_refits_on_five_rankings(monkeypatch):
+    refits, fit_groups = [], bc.TwoStep._fit_groups
+    monkeypatch.setattr(bc.TwoStep, "_fit_groups", lambda *args: refits.append(fit_groups(*args)) or refits[-1])
+
+    result = fit(bc.TwoStep(group_size=25, df=9))
+
+    final = [refit for refit in refits if len(refit.training.ids) == len(TRAIT)]
+    assert len({tuple(refit.groups) for refit in final}) == len(final) == 5
+    effects = np.mean([refit.estimate.random["marker"].mean for refit in final], axis=0)
+    np.testing.assert_allclose(result.marker_effects["effect"], summary_of(result)["chosen"]["slope"] * effects)
 
 
 def test_too_few_individuals_to_calibrate():

@@ -31,7 +31,7 @@ def test_breeding_value_is_twice_the_mean_of_the_progeny():
     parent = np.repeat([[0], [1]], 10, axis=1).astype(np.uint8)
 
     matings = [pair for mate in mates for pair in ((parent, mate), (mate, parent))]
-    values = qtl.genetic_values(np.concatenate([genome.progeny(*pair, 300, rng) for pair in matings]))
+    values = qtl.genetic_values(np.array([[genome.gamete(one, rng) for one in pair] for pair in 300 * matings]))
 
     standard_error = values.std() / np.sqrt(len(values))
     assert qtl.breeding_values(parent[None], mates).item() == pytest.approx(2 * values.mean(), abs=8 * standard_error)

@@ -11,6 +11,7 @@ from breedcast.cli.compare import compare
 from breedcast.cli.demo import demo
 from breedcast.cli.fit import fit
 from breedcast.cli.predict import predict
+from breedcast.cli.reproduce import reproduce
 from breedcast.cli.simulate import simulate
 from breedcast.errors import BreedcastError, InputError
 from breedcast.progress import console
@@ -28,6 +29,7 @@ app.command(compare)
 app.command(demo)
 app.command(fit)
 app.command(predict)
+app.command(reproduce)
 app.command(simulate)
 
 

@@ -77,7 +77,8 @@ class Calls:
         """Pack individuals-by-markers chunks, however many there turn out to be."""
         pieces = [pack_rows(chunk.T) for chunk in chunks]
         calls, column = cls.zeros(sum(piece.shape[1] for piece in pieces), n_markers), 0
-        for piece in pieces:
+        while pieces:
+            piece = pieces.pop(0)
             calls.rows[: len(piece), column : column + piece.shape[1]] = piece
             column += piece.shape[1]
         return calls

@@ -24,7 +24,7 @@ def group_heritabilities(outcome: Outcome, pool: Executor) -> pd.DataFrame:
         assert estimate.total_variances is not None
         squares = _sums_of_squares(estimate.draws[MARKER], training.genotypes.calls, markers, centred)
         h2 = squares / (len(training.ids) - 1) / estimate.total_variances
-        return estimate.by_marker["variance"][markers[0]], h2.mean(), h2.std(ddof=1)
+        return estimate.by_marker["variance"][markers].mean(), h2.mean(), h2.std(ddof=1)
 
     figures = pd.DataFrame(
         list(pool.map(describe, members.values())), columns=["effect_variance", "h2", "h2_sd"], dtype=float

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -33,6 +33,8 @@ class HeldOut:
     weights: NDArray[np.float64]
     marker_parts: pd.DataFrame
     polygenic_parts: pd.DataFrame
+    first_effects: Sequence[NDArray[np.float64]]
+    """By fold, the first candidate's effect of each of the training set's markers."""
 
     @property
     def predictions(self) -> pd.DataFrame:
@@ -46,20 +48,20 @@ def hold_out(
     folds, records = random_folds(training, FOLDS, sampler.seed), corrected_records(training)
     schedule = Schedule(max(min(sampler.schedule.iterations or _ITERATIONS, _ITERATIONS), 5))
 
-    def predict(fold: int, inner: Sampler) -> pd.DataFrame:
+    def predict(fold: int, inner: Sampler) -> tuple[pd.DataFrame, NDArray[np.float64]]:
         targets = individual_means(training, records, folds == fold)
         rest = training.at(folds != fold).with_markers(training.genotypes, min_maf=0)
-        outcomes = fit_all(rest, replace(inner, schedule=schedule, chains=1))
-        parts = {
-            k: mean_parts(outcome, training.genotypes, targets.index, sampler.pool)
-            for k, outcome in enumerate(outcomes)
-        }
+        parts, effects = {}, pd.Series(0.0, training.genotypes.markers["marker"])
+        for k, outcome in enumerate(fit_all(rest, replace(inner, schedule=schedule, chains=1))):
+            parts[k] = mean_parts(outcome, training.genotypes, targets.index, sampler.pool)
+            if k == 0:
+                effects.loc[rest.genotypes.markers["marker"]] = outcome.estimate.random[MARKER].mean
         table = pd.concat({**parts, -1: targets.to_frame("target")}, axis=1).swaplevel(axis=1)
-        return table - table.mean()
+        return table - table.mean(), effects.to_numpy(np.float64)
 
-    tables = sampler.map(f"{training.trait}: inner validation", predict, range(FOLDS))
+    tables, effects = zip(*sampler.map(f"{training.trait}: inner validation", predict, range(FOLDS)), strict=True)
     table = pd.concat(tables).reindex(training.ids).reset_index(drop=True)
     rows = pd.DataFrame({"id": training.ids, "fold": folds[training.first_records], "target": table["target", -1]})
     # However many records it has, a target keeps the error that the individual's own deviation gives it.
     weights = 1 / (1 + 1 / np.bincount(training.individuals, training.weights))
-    return HeldOut(rows, weights, pd.DataFrame(table[MARKER]), pd.DataFrame(table[POLYGENIC]))
+    return HeldOut(rows, weights, pd.DataFrame(table[MARKER]), pd.DataFrame(table[POLYGENIC]), effects)

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import logging
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -9,23 +8,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from breedcast.design.random import MARKER
 from breedcast.design.training import TrainingSet
-from breedcast.errors import InputError, counted, require_whole, some_of
+from breedcast.errors import InputError, require_whole
+from breedcast.methods import grouping
 from breedcast.methods.base import Outcome
 from breedcast.methods.bayesian import Bayesian
+from breedcast.methods.blend import blend
 from breedcast.methods.calibration import calibrated, held_out_slope
-from breedcast.methods.inner import FEWEST_INDIVIDUALS, hold_out
+from breedcast.methods.inner import FEWEST_INDIVIDUALS, FOLDS, HeldOut, hold_out
 from breedcast.methods.snp_blup import SnpBlup
 from breedcast.metrics import scores
-from breedcast.model.estimate import Step
 from breedcast.priors.grouped import GroupedNormal
 from breedcast.readers.groups import GroupSource, read_groups
 from breedcast.sampler.run import Sampler
-
-log = logging.getLogger(__name__)
 
 
 class Setting(NamedTuple):
@@ -36,7 +33,14 @@ class Setting(NamedTuple):
 PUBLISHED, UNTUNED = Setting(150, 0.0), Setting(150, 50.0)
 CANDIDATES = tuple(Setting(*pair) for pair in [(3, 4.0), (10, 10.0), (30, 10.0), (75, 25.0), (150, 50.0), (150, 150.0)])
 """Accuracy has a ridge where df is of the order of the group size, and these lie along it."""
-UNGROUPED = "(ungrouped)"
+
+
+class Choice(NamedTuple):
+    """What inner validation settled on."""
+
+    trial: int
+    """Its place in `TwoStep.trials`, where 0 is SNP-BLUP."""
+    slope: float = 1.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,10 +97,84 @@ class TwoStep(Bayesian):
                 f"--top is {self.top:,}, but only {markers:,} markers are usable for {training.trait}. Lower it."
             )
         ranks_on_records = self.groups is None or self.top is not None
-        if ranks_on_records and not self.as_published:
-            return self._validated(training, sampler)
-        first = self._first_step(training, sampler) if self.groups is None else None
-        return self._refit(self._candidates()[0], training, first, sampler)
+        if self.as_published or not ranks_on_records:
+            return self.refit(training, self.first_step(training, sampler) if self.groups is None else None, sampler)
+        if len(training.ids) >= FEWEST_INDIVIDUALS:
+            held_out = hold_out(training, sampler, self.trials)
+            return self.finish(self.first_step(training, sampler), held_out, self.choose(held_out), sampler)
+        if self._may_fall_back:
+            return _fallen_back(self.first_step(training, sampler))
+        raise InputError(
+            f"{training.trait} has records of {len(training.ids)} individuals, and calibrating two-step needs "
+            f"{FEWEST_INDIVIDUALS}. Use another method, or add --as-published."
+        )
+
+    def first_step(self, training: TrainingSet, sampler: Sampler) -> Outcome:
+        return SnpBlup(priors=self.family, variances=self.variances).fit(training, sampler)
+
+    def refit(
+        self, training: TrainingSet, first: Outcome | None, sampler: Sampler, setting: Setting | None = None
+    ) -> Outcome:
+        """The paper's later steps, with no calibration."""
+        setting = setting or self._candidates()[0]
+        if first is None or self.groups is not None:
+            groups = grouping.as_given(training, self._given_groups, quiet=sampler.quiet)
+        else:
+            groups = grouping.by_explained_variance(training, first.estimate.random[MARKER].mean, setting.group_size)
+        outcome = self._fit_groups("groups", training, groups, setting, sampler)
+        outcome = replace(outcome, earlier_steps=first.steps if first else ())
+        return outcome if self.top is None else self.refit_on_top(outcome, sampler, setting)
+
+    def refit_on_top(self, grouped: Outcome, sampler: Sampler, setting: Setting | None = None) -> Outcome:
+        setting, sizes = setting or self._candidates()[0], np.abs(grouped.estimate.random[MARKER].mean)
+        kept = np.sort(np.argsort(-sizes, kind="stable")[: self.top])
+        reason = f"not among the {self.top} largest effects on {grouped.training.trait}"
+        groups = grouping.cut_ranking(sizes[kept], self.top_group_size or setting.group_size)
+        outcome = self._fit_groups("top markers", grouped.training.keep_markers(kept, reason), groups, setting, sampler)
+        return replace(outcome, earlier_steps=grouped.steps)
+
+    def trials(self, training: TrainingSet, sampler: Sampler) -> Iterator[Outcome]:
+        """What inner validation compares: SNP-BLUP, and then each setting."""
+        yield (first := self.first_step(training, sampler))
+        yield from (self.refit(training, first, sampler, setting) for setting in self._candidates())
+
+    def choose(self, held_out: HeldOut) -> Choice:
+        """`held_out` starts with the trials."""
+        table = scores(held_out.rows, held_out.predictions.iloc[:, : 1 + len(self._candidates())])
+        if self._may_fall_back and table["behind_best"][0] <= table["behind_best_se"][0]:
+            return Choice(0)
+        best = 1 + int(table["correlation"][1:].argmax())
+        return Choice(best, held_out_slope(held_out, best))
+
+    def finish(self, first: Outcome, held_out: HeldOut, choice: Choice, sampler: Sampler) -> Outcome:
+        """The chosen refit, calibrated."""
+        if not choice.trial:
+            return _fallen_back(first)
+        setting = self._candidates()[choice.trial - 1]
+        if self.top is None:
+            outcome = self._average_over_rankings(first, held_out, setting, sampler)
+        else:
+            outcome = self.refit(first.training, first, sampler, setting)
+        choices = {"method": self.name, **setting._asdict(), "slope": choice.slope}
+        return replace(calibrated(outcome, first.estimate, choice.slope), choices=choices)
+
+    def _average_over_rankings(self, first: Outcome, held_out: HeldOut, setting: Setting, sampler: Sampler) -> Outcome:
+        """All records are fitted with each inner fold's ranking. One ranking alone would pass on more of its noise."""
+        training, names = first.training, [f"groups {fold + 1}" for fold in range(FOLDS)]
+        *by_fold, overall = (
+            grouping.by_explained_variance(training, effects, setting.group_size)
+            for effects in (*held_out.first_effects, first.estimate.random[MARKER].mean)
+        )
+        refits = (self._fit_groups(name, training, by_fold[k], setting, sampler) for k, name in enumerate(names))
+        outcome = blend(refits, names, np.full(FOLDS, 1 / FOLDS))
+        return replace(outcome, groups=overall, earlier_steps=(*first.steps, *outcome.earlier_steps))
+
+    def _fit_groups(
+        self, step: str, training: TrainingSet, groups: pd.Series[Any], setting: Setting, sampler: Sampler
+    ) -> Outcome:
+        variance = self.variance_prior(training.typical_marker_variance, training, df=setting.df)
+        prior = GroupedNormal(np.asarray(groups.cat.codes, np.intp), variance)
+        return Outcome(training, self.sample(step, training, prior, sampler), groups)
 
     def _candidates(self) -> list[Setting]:
         """What is given stays."""
@@ -104,83 +182,16 @@ class TwoStep(Bayesian):
         settings = (Setting(self.group_size or size, df if self.df is None else self.df) for size, df in usual)
         return list(dict.fromkeys(settings))
 
-    def _validated(self, training: TrainingSet, sampler: Sampler) -> Outcome:
-        """Choose a setting, or SNP-BLUP, by inner validation, and calibrate the refit by the same."""
-        settings = self._candidates()
-        may_fall_back = (self.group_size, self.df, self.top) == (None, None, None)
-        if len(training.ids) < FEWEST_INDIVIDUALS:
-            if may_fall_back:
-                return self._fallen_back(training, sampler)
-            raise InputError(
-                f"{training.trait} has records of {len(training.ids)} individuals, and calibrating two-step needs "
-                f"{FEWEST_INDIVIDUALS}. Use another method, or add --as-published."
-            )
-
-        def fit_all(rest: TrainingSet, inner: Sampler) -> Iterator[Outcome]:
-            first = self._first_step(rest, inner)
-            yield from (self._refit(setting, rest, first, inner) for setting in settings)
-            yield from [first] * may_fall_back
-
-        held_out = hold_out(training, sampler, fit_all)
-        table = scores(held_out.rows, held_out.predictions)
-        best, plain = int(table["correlation"].argmax()), table.iloc[-1]
-        if may_fall_back and plain["behind_best"] <= plain["behind_best_se"]:
-            return self._fallen_back(training, sampler)
-        first, slope = self._first_step(training, sampler), held_out_slope(held_out, best)
-        outcome = calibrated(self._refit(settings[best], training, first, sampler), first.estimate, slope)
-        return replace(outcome, choices={"method": self.name, **settings[best]._asdict(), "slope": slope})
-
-    def _fallen_back(self, training: TrainingSet, sampler: Sampler) -> Outcome:
-        one_group = pd.Series(1, range(training.genotypes.calls.n_markers), dtype="category")
-        return replace(self._first_step(training, sampler), groups=one_group, choices={"method": SnpBlup.name})
-
-    def _first_step(self, training: TrainingSet, sampler: Sampler) -> Outcome:
-        return SnpBlup(priors=self.family, variances=self.variances).fit(training, sampler)
-
-    def _refit(self, setting: Setting, training: TrainingSet, first: Outcome | None, sampler: Sampler) -> Outcome:
-        def fit_groups(step: str, data: TrainingSet, groups: pd.Series[Any], earlier: tuple[Step, ...]) -> Outcome:
-            variance = self.variance_prior(data.typical_marker_variance, data, df=setting.df)
-            prior = GroupedNormal(np.asarray(groups.cat.codes, np.intp), variance)
-            return Outcome(data, self.sample(step, data, prior, sampler), groups, earlier)
-
-        if first is None or self.groups is not None:
-            groups = self._match_groups(training, quiet=sampler.quiet)
-        else:
-            explained = training.genotypes.calls.counts.variances * first.estimate.random[MARKER].mean ** 2
-            groups = _cut_ranking(explained, setting.group_size)
-        outcome = fit_groups("groups", training, groups, first.steps if first else ())
-        if self.top is None:
-            return outcome
-        sizes, steps = np.abs(outcome.estimate.random[MARKER].mean), outcome.steps
-        del outcome  # Its draws are large.
-        kept = np.sort(np.argsort(-sizes, kind="stable")[: self.top])
-        top = training.keep_markers(kept, f"not among the {self.top} largest effects on {training.trait}")
-        return fit_groups(
-            "top markers", top, _cut_ranking(sizes[kept], self.top_group_size or setting.group_size), steps
-        )
+    @property
+    def _may_fall_back(self) -> bool:
+        return (self.group_size, self.df, self.top) == (None, None, None)
 
     @cached_property
     def _given_groups(self) -> pd.Series[str]:
         assert self.groups is not None
         return read_groups(self.groups)
 
-    def _match_groups(self, training: TrainingSet, *, quiet: bool) -> pd.Series[Any]:
-        given, names = self._given_groups, training.genotypes.markers["marker"]
-        labels = given.reindex(names)
-        if labels.isna().all():
-            raise InputError(
-                f"No marker in {given.name} ({some_of(given.index, 3)}) is among those in use ({some_of(names, 3)}). "
-                "Use the genotypes' marker names."
-            )
-        if (unlisted := labels.isna().sum()) and not quiet:
-            log.warning(
-                "%s leaves out %s, which form the group %s.", given.name, counted(unlisted, "marker"), UNGROUPED
-            )
-        order = pd.Index([*given.unique(), UNGROUPED]).unique()
-        return labels.fillna(UNGROUPED).astype(pd.CategoricalDtype(order)).cat.remove_unused_categories()
 
-
-def _cut_ranking(scores: NDArray[np.float64], size: int) -> pd.Series[Any]:
-    """Group 1 has the highest scores, and the last group may be short."""
-    ranks = np.argsort(np.argsort(-scores, kind="stable"))
-    return pd.Series(ranks // size + 1, dtype="category")
+def _fallen_back(first: Outcome) -> Outcome:
+    one_group = pd.Series(1, range(first.training.genotypes.calls.n_markers), dtype="category")
+    return replace(first, groups=one_group, choices={"method": SnpBlup.name})

@@ -17,6 +17,7 @@ from breedcast.readers.text import cell_text, clean_name, first_line
 
 IdSource: TypeAlias = str | os.PathLike[str] | Collection[Any]
 TruthSource: TypeAlias = "str | pd.Series[Any]"
+Truths: TypeAlias = "dict[str, pd.Series[float]]"
 
 
 def read_ids(source: IdSource, id_column: str) -> pd.Index[str]:
@@ -31,8 +32,8 @@ def read_ids(source: IdSource, id_column: str) -> pd.Index[str]:
     return pd.Index(table.column(next(filter(heading.fullmatch, names), names[0]))).unique()
 
 
-def read_truth(source: TruthSource, phenotypes: Phenotypes, missing: Sequence[str]) -> pd.Series[float]:
-    """By ID, and named after its source."""
+def read_truth(source: TruthSource, phenotypes: Phenotypes, traits: Sequence[str], missing: Sequence[str]) -> Truths:
+    """By trait and then ID, and named after its source. Only a file with the column `trait` can hold several."""
     table, ids, column = phenotypes.table, phenotypes.ids, str(source)
     if isinstance(source, pd.Series):
         table = read_table(
@@ -43,7 +44,12 @@ def read_truth(source: TruthSource, phenotypes: Phenotypes, missing: Sequence[st
         path, _, column = column.rpartition(":")
         table = read_table(Path(path), label="", header_with=[column])
         ids = table.column(str(ids.name) if ids.name in table.cells else default_id_column(table, [column]))
-    rows = pd.DataFrame({"id": ids, "value": table.measurements(column, missing)}).dropna().drop_duplicates()
-    if line := first_line(rows["id"].duplicated()):
+    by_trait = table is not phenotypes.table and "trait" in table.cells
+    if len(traits) > 1 and not by_trait:
+        raise InputError("--truth holds the values of one trait. Give a file with a column 'trait', or one --trait.")
+    rows = pd.DataFrame({"id": ids, "value": table.measurements(column, missing)})
+    rows = rows.assign(trait=table.column("trait") if by_trait else traits[0]).dropna().drop_duplicates()
+    if line := first_line(rows.duplicated(["id", "trait"])):
         raise InputError(f"{table.place(line)}: {rows['id'][line]!r} has another {column} than before. Keep one.")
-    return rows.set_index("id")["value"].rename(f"{column} in {table.source}")
+    values = rows.set_index("id")["value"].rename(f"{column} in {table.source}")
+    return {trait: values[(rows["trait"] == trait).to_numpy()] for trait in traits}

@@ -51,6 +51,13 @@ class Schedule:
                 f"{len(window)} draws. Raise --iterations, which includes the burn-in, to keep {_FEWEST_KEPT} or more."
             )
 
+    def __str__(self) -> str:
+        if self.iterations is None:
+            return "as many iterations as it needs"
+        window = self._fixed_window(self.iterations)
+        thinned = f", thinned by {window.step}" * (window.step > 1)
+        return f"{self.iterations:,} iterations with a burn-in of {window.start:,}{thinned}"
+
     def stretches(self) -> Iterator[Stretch]:
         return self._growing() if self.iterations is None else self._fixed(self.iterations)
 

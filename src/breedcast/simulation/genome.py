@@ -3,6 +3,7 @@
 A haplotype is a row of alleles, one for each locus, and an individual is a pair of them.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,7 @@ from breedcast.genotypes.store import marker_table
 
 _BASE_PAIRS_PER_MORGAN = 100_000_000
 _ANCESTORS, _ANCESTRAL_GENERATIONS = 150, 100
+_NEAREST, _COMMON = 11, 0.05
 
 
 @dataclass(frozen=True)
@@ -30,8 +32,23 @@ class Genome:
         """Chromosomes count from 1."""
         return (chromosome - 1) * self.loci_each + int(morgans * self.loci_each)
 
+    def nearest(self, loci: NDArray[np.intp], chromosome: int, morgans: float) -> list[int]:
+        """The few of `loci` around a place, in order."""
+        distances = np.abs(loci - self.locus(chromosome, morgans))
+        return sorted(loci[np.argsort(distances, kind="stable")[:_NEAREST]].tolist())
+
+    def common(
+        self, loci: NDArray[np.intp], individuals: NDArray[np.uint8], count: int, rng: np.random.Generator
+    ) -> NDArray[np.intp]:
+        """Some of `loci`, in random order. Like a chip's, they are common unless too few of those are left."""
+        shuffled = rng.permutation(loci)
+        rare = np.abs(individuals.mean(axis=(0, 1))[shuffled] - 0.5) > 0.5 - _COMMON
+        return np.asarray(rng.permutation(shuffled[np.argsort(rare, kind="stable")[:count]]))
+
     def recombination(self, first: int, second: int) -> float:
-        """Between two loci of one chromosome, by Haldane's map function."""
+        """By Haldane's map function."""
+        if first // self.loci_each != second // self.loci_each:
+            return 0.5
         return float(1 - np.exp(-2 * abs(first - second) / self.loci_each)) / 2
 
     def markers(self, loci: NDArray[np.intp]) -> pd.DataFrame:
@@ -54,12 +71,6 @@ class Genome:
             gamete[start:stop] = parent[1, start:stop]
         return gamete
 
-    def progeny(
-        self, sire: NDArray[np.uint8], dam: NDArray[np.uint8], count: int, rng: np.random.Generator
-    ) -> NDArray[np.uint8]:
-        """Each has its paternal haplotype first."""
-        return np.array([[self.gamete(sire, rng), self.gamete(dam, rng)] for _ in range(count)])
-
     def founders(self, count: int, rng: np.random.Generator) -> NDArray[np.uint8]:
         """The last generation of a small population that mated at random, in which drift has tied loci together."""
         frequencies = rng.random(self.size)
@@ -68,3 +79,7 @@ class Genome:
             parents = rng.integers(len(population), size=(size, 2))
             population = np.array([[self.gamete(population[parent], rng) for parent in pair] for pair in parents])
         return population
+
+
+def most_variable(loci: Sequence[int], individuals: NDArray[np.uint8]) -> int:
+    return max(loci, key=lambda locus: individuals[..., locus].var())

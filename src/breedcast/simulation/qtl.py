@@ -5,10 +5,28 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+FIRST, SECOND = np.array([0, 0, 1, 1]), np.array([0, 1, 0, 1])
+"""The alleles of a pair's four haplotypes."""
+
+
+@dataclass(frozen=True)
+class AdditiveQtl:
+    loci: NDArray[np.intp]
+    effects: NDArray[np.float64]
+
+    def genetic_values(self, individuals: NDArray[np.uint8]) -> NDArray[np.float64]:
+        return np.asarray(individuals[..., self.loci].sum(axis=1) @ self.effects)
+
+    def breeding_values(self, individuals: NDArray[np.uint8], mates: NDArray[np.uint8]) -> NDArray[np.float64]:
+        return self.genetic_values(individuals)
+
+    def average_effects(self, mates: NDArray[np.uint8]) -> dict[int, float]:
+        return dict(zip(self.loci.tolist(), self.effects.tolist(), strict=True))
+
 
 @dataclass(frozen=True)
 class QtlPair:
-    """Two linked loci, whose four haplotypes are numbered 2 * first allele + second allele."""
+    """Two loci, whose four haplotypes are numbered 2 * first allele + second allele."""
 
     loci: tuple[int, int]
     recombination: float
@@ -31,3 +49,15 @@ class QtlPair:
         intact = progeny_means[one] + progeny_means[other]
         recombined = progeny_means[one & 2 | other & 1] + progeny_means[other & 2 | one & 1]
         return np.asarray((1 - self.recombination) * intact + self.recombination * recombined)
+
+    def average_effects(self, mates: NDArray[np.uint8]) -> dict[int, float]:
+        """By locus, the slope of the breeding value on the count of its allele."""
+        loci = sorted(set(self.loci))
+        counts = mates[..., loci].sum(axis=1, dtype=float)
+        slopes = np.linalg.lstsq(counts - counts.mean(axis=0), self.breeding_values(mates, mates))[0]
+        return dict(zip(loci, slopes.tolist(), strict=True))
+
+
+def both(by_haplotype: NDArray[np.number]) -> NDArray[np.float64]:
+    """The sum over the paternal and the maternal haplotype."""
+    return np.asarray(np.add.outer(by_haplotype, by_haplotype), float)

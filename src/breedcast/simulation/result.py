@@ -12,7 +12,8 @@ from breedcast.genotypes.store import Genotypes
 from breedcast.output import publish, write_csv
 from breedcast.readers.plink import BED_MAGIC
 
-FILES = ("genotypes.bed", "genotypes.bim", "genotypes.fam", "phenotypes.csv", "pedigree.csv", "truth.csv")
+_TABLES = "phenotypes", "pedigree", "withheld", "qtl", "truth"
+FILES = ("genotypes.bed", "genotypes.bim", "genotypes.fam", *(f"{name}.csv" for name in _TABLES))
 
 _BED_CODES = np.array([0b11, 0b10, 0b00, 0b01])
 """For 0, 1 and 2 copies of the first allele, and for no call."""
@@ -22,19 +23,22 @@ _BED_CODES = np.array([0b11, 0b10, 0b00, 0b01])
 class Simulation:
     genotypes: Genotypes
     phenotypes: pd.DataFrame
-    """id and y of the recorded individuals."""
+    """id, any other effects, and each trait of the recorded individuals."""
     pedigree: pd.DataFrame
     """id, sire and dam, with 0 for an unknown parent."""
     truth: pd.DataFrame
-    """id, breeding_value and genetic_value of the genotyped, centred on the mean of the recorded."""
+    """id, breeding_value and genetic_value of the genotyped, centred on the mean of the recorded; trait, if several."""
+    withheld: pd.DataFrame
+    """The records that the other genotyped individuals would have had."""
+    qtl: pd.DataFrame
+    """chromosome, position, trait, and the average effect of a copy of the allele."""
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
-        """Write PLINK genotypes and three CSV files, all or none."""
+        """Write PLINK genotypes and the tables as CSV, all or none."""
         with publish(Path(folder), FILES, overwrite=overwrite) as staging:
             write_plink(self.genotypes, staging / "genotypes.bed")
-            write_csv(self.phenotypes, staging / "phenotypes.csv")
-            write_csv(self.pedigree, staging / "pedigree.csv")
-            write_csv(self.truth, staging / "truth.csv")
+            for name in _TABLES:
+                write_csv(getattr(self, name), staging / f"{name}.csv")
 
 
 def write_plink(genotypes: Genotypes, bed: Path) -> None:

@@ -1,0 +1,56 @@
+"""The weighted mean of several fits to one training set."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from breedcast.methods.base import Outcome
+from breedcast.methods.models import prior_variances
+from breedcast.model.estimate import Effects
+
+
+def blend(members: Iterable[Outcome], names: Sequence[str], weights: NDArray[np.float64]) -> Outcome:
+    """Means and error variances are weighted means, and the rest is the heaviest member's. Each member is one step.
+
+    Draws are large, so only one member's are held at a time if `members` is lazy.
+    """
+    outcomes: list[Outcome] = []
+    draws: dict[str, NDArray[np.float32]] = {}
+    for member in members:
+        _take_share(member, len(outcomes), weights, draws)
+        outcomes.append(replace(member, estimate=replace(member.estimate, draws={})))
+        del member
+    estimates, heaviest = [outcome.estimate for outcome in outcomes], outcomes[int(weights.argmax())]
+
+    def mean_of(parts: Sequence[Effects]) -> Effects:
+        return Effects(weights @ [part.mean for part in parts], np.sqrt(weights @ [part.sd**2 for part in parts]))
+
+    random = {term: mean_of([estimate.random[term] for estimate in estimates]) for term in heaviest.estimate.random}
+    for term, deviations in draws.items():
+        deviations += random[term].mean
+    variances = weights @ [prior_variances(outcome) for outcome in outcomes]
+    estimate = replace(
+        heaviest.estimate,
+        fixed=mean_of([estimate.fixed for estimate in estimates]),
+        random=random,
+        draws=draws,
+        by_marker={"variance": variances, "prior_variance": variances},
+    )
+    steps = tuple(
+        replace(outcome.estimate.step, name=name, converged=all(step.converged for step in outcome.steps))
+        for name, outcome in zip(names, outcomes, strict=True)
+    )
+    return Outcome(heaviest.training, estimate, earlier_steps=steps)
+
+
+def _take_share(
+    member: Outcome, number: int, weights: NDArray[np.float64], deviations: dict[str, NDArray[np.float32]]
+) -> None:
+    """Copy the member's share of the rows, spread evenly over its chains, less their mean."""
+    for term, own in member.estimate.draws.items():
+        places = np.arange(len(own)) * (np.sqrt(5) - 1) / 2 % 1
+        rows = np.searchsorted(weights.cumsum()[:-1], places) == number
+        mean = member.estimate.random[term].mean.astype(np.float32)
+        deviations.setdefault(term, np.empty_like(own))[rows] = own[rows] - mean
