@@ -7,11 +7,13 @@ import pandas as pd
 from bed_reader import to_bed
 
 from breedcast.design.training import TrainingSet
-from breedcast.genotypes.calls import Calls
+from breedcast.genotypes.dosages import Dosages
+from breedcast.genotypes.packed import PackedCalls
 from breedcast.readers.genotypes import read_genotypes
 from breedcast.readers.phenotypes import read_phenotypes
 from breedcast.readers.relatives import read_relatives
-from breedcast.sampler.markers import MarkerDesign
+from breedcast.sampler.marker_design import MarkerDesign
+from breedcast.sampler.markers import RELAXATION
 
 QUICK = {"iterations": 60, "chains": 2}
 
@@ -38,11 +40,24 @@ def random_trait(dense, h2=0.5, qtl=None, seed=1):
     return 10 + genetic / genetic.std() * np.sqrt(h2) + rng.normal(scale=np.sqrt(1 - h2), size=len(dense))
 
 
+def random_dosages(individuals, markers, missing=0.0, seed=0):
+    """On the store's steps."""
+    calls, rng = random_calls(individuals, markers, missing, seed), np.random.default_rng(seed)
+    return np.abs(calls - rng.integers(40, size=calls.shape) / 120)
+
+
 def pack(dense):
-    return Calls.from_individual_chunks([np.nan_to_num(dense, nan=3).astype(np.uint8)], dense.shape[1])
+    if np.nan_to_num(dense % 1).any():
+        dosages = Dosages.zeros(*dense.shape, ploidy=2)
+        dosages.fill_columns([np.rint(np.nan_to_num(120 * dense.T, nan=255)).astype(np.uint8)])
+        return dosages
+    return PackedCalls.from_individual_chunks([np.nan_to_num(dense, nan=3).astype(np.uint8)], dense.shape[1])
 
 
 def unpack(calls):
+    if isinstance(calls, Dosages):
+        steps = calls.rows[: calls.n_markers, : calls.n_individuals].T
+        return np.where(steps == 255, np.nan, steps / 240 * calls.ploidy)
     fields = calls.rows[:, None, :] >> np.arange(0, 8, 2)[:, None] & 3
     dense = fields.reshape(-1, calls.rows.shape[1])[: calls.n_markers, : calls.n_individuals].T
     return np.where(dense == 3, np.nan, dense)
@@ -70,13 +85,19 @@ def by_id(values):
     return values.set_index("id").sort_index()
 
 
+def sweep_noise(markers):
+    """What the last sweep drew from."""
+    return markers._stored.noise[: markers.effects.size]
+
+
 def exact_sweep(x, weights, residual, effects, variances, residual_variance, noise):
     """The plain single-site Gibbs sweep in double precision: the twin of kernels/sweep.py. Works in place."""
     for j, column in enumerate(x.T):
         residual += column * effects[j]
         precision = (weights * column) @ column + residual_variance / variances[j]
         mean = (weights * column) @ residual / precision
-        effects[j] = mean + np.sqrt(residual_variance / precision) * noise[j]
+        spread = np.sqrt((1 - RELAXATION**2) * residual_variance / precision)
+        effects[j] = mean + RELAXATION * (effects[j] - mean) + spread * noise[j]
         residual -= column * effects[j]
 
 

@@ -6,7 +6,7 @@ import pytest
 from arviz_stats import ess
 
 import breedcast as bc
-from tests.helpers import QUICK, by_id, centred, named, random_calls, random_trait
+from tests.helpers import QUICK, by_id, centred, named, random_calls, random_dosages, random_trait
 
 DENSE = random_calls(150, 100, missing=0.02)
 GENOTYPES = named(DENSE)
@@ -92,3 +92,31 @@ def test_nothing_is_written_unasked(tmp_path, monkeypatch):
     fit().predict(GENOTYPES)
 
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("method", ["bayes-r", "two-step", "gblup"])
+def test_calls_that_are_fitted_in_place_give_what_a_copy_does(method, monkeypatch):
+    dense = random_calls(300, 150, missing=0.02)
+    dense[:, ::7], records = 0, random_trait(dense, qtl=5)
+    records[::5] = np.nan
+    copied = bc.fit(dense, records, method=method)
+    monkeypatch.setattr("breedcast.genotypes.calls.ALWAYS_COPIED", 0)
+
+    in_place = bc.fit(dense, records, method=method)
+
+    ours, theirs = by_id(in_place.breeding_values), by_id(copied.breeding_values)
+    assert np.sqrt(np.mean(((ours["gebv"] - theirs["gebv"]) / theirs["sd"]) ** 2)) < 2 * 0.05
+    assert ours["sd"].mean() == pytest.approx(theirs["sd"].mean(), rel=0.03)
+    assert list(in_place.marker_effects["marker"]) == list(copied.marker_effects["marker"])
+
+
+def test_dosages_are_fitted_and_scored_as_the_numbers_that_they_are():
+    dense = random_dosages(200, 90, missing=0.02)
+    records, x = random_trait(dense), centred(dense)
+
+    fit = bc.fit(dense, records, method=bc.SnpBlup(variances={"marker": 0.01, "residual": 0.5}))
+
+    exact = x @ np.linalg.solve(x.T @ x + 50 * np.eye(90), x.T @ records)
+    found, quick = (fit.predict(dense, sd=sd).set_index("id").loc[map(str, range(200))] for sd in (True, False))
+    assert np.sqrt(np.mean(((found["gebv"] - exact) / found["sd"]) ** 2)) < 0.05
+    pd.testing.assert_frame_equal(quick, found.drop(columns=["sd", "reliability"]))

@@ -17,7 +17,7 @@ import pandas as pd
 
 import breedcast as bc
 from breedcast import defaults
-from breedcast.genotypes.calls import centred_values
+from breedcast.genotypes.counts import centred_values
 from breedcast.genotypes.quality import marker_faults
 from breedcast.metrics import scores
 from verification.public_sets import ITERATIONS, SETS, compare_on

@@ -14,7 +14,7 @@ import numpy as np
 import breedcast as bc
 from breedcast.sampler.markers import Markers
 from breedcast.sampler.terms import Residual
-from tests.helpers import FixedVariances, centred, exact_sweep, marker_design, unpack
+from tests.helpers import FixedVariances, centred, exact_sweep, marker_design, sweep_noise, unpack
 
 SWEEPS, BURN_IN, LIMIT = 500, 50, 0.005
 CASES = {
@@ -43,8 +43,7 @@ def compare(dense, *, missing=0.0, heaviest=1, outlier=0, h2=0.3, large=1):
     draws = np.empty((2, SWEEPS, len(variances)))
     for sweep in range(SWEEPS):
         markers.redraw_effects(residual, np.random.default_rng(sweep))
-        noise = np.random.default_rng(sweep).standard_normal(len(variances), dtype=np.float32)
-        exact_sweep(x, weights, exact_residual, effects, variances, 1 - h2, noise)
+        exact_sweep(x, weights, exact_residual, effects, variances, 1 - h2, sweep_noise(markers))
         draws[:, sweep] = markers.effects, effects
 
     ours, exact = draws[:, BURN_IN:] @ x.T

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import breedcast as bc
-from breedcast.genotypes.calls import centred_values
+from breedcast.genotypes.counts import centred_values
 
 HERITABILITY = 0.3
 

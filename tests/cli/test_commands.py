@@ -45,7 +45,7 @@ def test_fit_then_predict(capsys, tmp_path):
     assert "milk: 50 records, 40 markers" in printed.out
     assert f"by the factor {summary['traits']['milk']['chosen']['slope']:.2f}" in printed.out
     assert printed.out.count("[red]x[/b]") == 2
-    assert "Warning: milk: groups has not converged" in printed.err
+    assert "Warning: milk: groups 1 has not converged" in printed.err
 
 
 def test_compare(capsys):

@@ -29,14 +29,13 @@ i.FASTEST_FIRST = (Wide,)
 
 ASSEMBLY = """
 import numba, numpy as np
+from breedcast.kernels import team
 from breedcast.kernels.products import Blocks, empty_workspace
-from breedcast.kernels.sweep import sweep, zero_effects
-single, double = np.zeros(64, np.float32), np.zeros(64)
-blocks = Blocks(np.zeros((16, 64), np.uint8), single, np.zeros(16, bool), single)
-state = single.reshape(1, 8, 8), zero_effects(blocks), empty_workspace(blocks)
-signature = tuple(map(numba.typeof, (blocks, *state, single, None, single, double, 1.0, double, 1.0)))
-sweep.compile(signature)
-print(sweep.inspect_asm(signature))
+single = np.zeros(64, np.float32)
+blocks = Blocks(np.zeros((16, 64), np.uint8), np.float32(0), single, np.zeros(1, bool), single, np.array([[0, 64]]))
+signature = tuple(map(numba.typeof, (blocks, empty_workspace(blocks), team.empty_board(blocks), 1, 1)))
+team._work.compile(signature)
+print(team._work.inspect_asm(signature))
 """
 
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from breedcast.kernels.arithmetic import draw_lasso_variances
 from breedcast.kernels.layout import BLOCK, round_up
 from breedcast.kernels.mixture import Classes
+from breedcast.kernels.variances import draw_lasso_variances
 from breedcast.sampler.markers import Markers
 from breedcast.sampler.terms import Residual
 from tests.helpers import FixedVariances, centred, marker_design, random_calls

@@ -76,7 +76,7 @@ def test_no_dense_copy_is_made(tmp_path, monkeypatch):
         ("id,a,b\nx,0,2\ny,1,7\n", r"table.csv, line 3: marker 'b' is '7', which is not one of 0/1/2.*--missing-call"),
         ("id,a,b\nx,0,2\ny,3,1\n", r"line 3: marker 'a' is '3'"),
         ("id,a,b\nx,0,2\ny,AB,1\n", r"line 3: marker 'a' is 'AB'"),
-        ("id,a,b\nx,0,2\ny,0.37,1\n", r"is '0.37', which looks like a dosage"),
+        ("id,a,b\nx,0,1.5\ny,-0.37,1\n", r"is '-0.37', but the table has both -0.37 and 1.5"),
         ("id,a,b\nx,0,2\ny,-1,1\n", r"line 3: marker 'a' is '-1', but the table has both -1 and 2"),
         ("id,a,b\nx,0,2\ny,1,1\nz,1\n", r"line 4: the row of 'z' has 2 cells, where the header calls for 3"),
         ("id,a,b\nx,0,2\ny,1,1,1\nz,1,1\n", r"line 3: the row of 'y' has 4 cells"),
@@ -157,3 +157,17 @@ def test_public_tables(public_data):
     assert (maize.shape, maize.ids[0]) == ((281, 3093), "33-16")
     expected = pd.read_csv(public_data / "pine/genotypes.csv.gz", index_col=0, na_values=[-9])
     np.testing.assert_array_equal(unpack(pine.calls), expected)
+
+
+@pytest.mark.parametrize(("scale", "shift", "ploidy"), [(1, 0, 2), (1, -1, 2), (0.5, 0, 1)])
+@pytest.mark.parametrize("as_file", [False, True])
+def test_dosages_after_whole_calls_are_kept_to_half_a_step(scale, shift, ploidy, as_file, write, monkeypatch):
+    monkeypatch.setattr("breedcast.genotypes.calls.CHUNK", 50)
+    dense = random_calls(40, 9, missing=0.1) * scale
+    dense = np.vstack([dense.round(), dense * np.random.default_rng(0).uniform(0.8, 1, dense.shape)])
+    table = named(dense + shift)
+
+    genotypes = bc.read_genotypes(write(table.to_csv()) if as_file else table)
+
+    assert genotypes.ploidy == ploidy
+    np.testing.assert_allclose(unpack(genotypes.calls), dense, atol=1 / 240)

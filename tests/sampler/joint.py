@@ -28,7 +28,7 @@ def z_scores(training, marker_prior, replicates, steps=4, seed=0):
     variances = {effect.name: USUAL for effect in training.random} | {"residual": USUAL}
     with ThreadPoolExecutor(1) as pool:
         problem = Problem.of(training, Priors(marker_prior, variances), pool)
-        problem = problem.tuned(0.7, pool) if problem.overlap else problem
+        problem = problem.tuned(0.7, pool) if problem.design.overlap else problem
     chain, rng, changes = Chain(problem, np.random.SeedSequence(seed)), np.random.default_rng(seed + 1), []
     roots = {
         effect.name: np.linalg.cholesky(tabular(effect.levels.table))

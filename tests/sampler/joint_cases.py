@@ -17,7 +17,8 @@ from tests.sampler.joint import z_scores
 LIMIT = 4.5
 """Among all cases' 400 statistics, a right sampler passes this many standard errors in one run of 400."""
 
-_MARKERS = 10
+_MARKERS = 18
+"""Enough for the generator that draws a vector at a time."""
 
 
 def _changed(owner, name, change):
@@ -26,12 +27,17 @@ def _changed(owner, name, change):
     return lambda: patch.object(owner, name, lambda *arguments: change(right, *arguments))
 
 
+def _with_one_more_effect(_redraw, variances, rng):
+    variances.counts += 1
+    variances.redraw_values(rng)
+    variances.counts -= 1
+    variances.redraw_scale(rng)
+
+
 NO_JACOBIAN = _changed(
     SharedScaleVariances, "log_rescaling_odds", lambda right, self, c: right(self, c) - math.log(abs(c))
 )
-ONE_DF_TOO_MANY = _changed(
-    SharedScaleVariances, "redraw_values", lambda right, self, ss, n, rng: right(self, ss, n + (np.ndim(ss) > 0), rng)
-)
+ONE_DF_TOO_MANY = _changed(SharedScaleVariances, "redraw", _with_one_more_effect)
 RESIDUAL_IGNORES_LAMBDA = _changed(lasso.LassoVariances, "log_weight", lambda *_: 0.0)
 BETA_ALWAYS_ACCEPTS = _changed(hyper, "accept", lambda _, log_odds, _rng: log_odds > -math.inf)
 SHARES_IGNORE_THE_SCALE = _changed(mixture, "accept", lambda *_: True)
@@ -46,7 +52,7 @@ SWEEP_SWAPS_THE_SHARES = _changed(
 SPLIT_IGNORES_THE_PRIORS = _changed(random.RandomTerm, "_log_prior", lambda *_: 0.0)
 NO_HASTINGS_RATIO = _changed(split._Local, "log_proposal", lambda *_: 0.0)
 DEVIATIONS_TOO_SMALL = _changed(
-    overlap, "_draw_part", lambda right, sums, total, part, rng: right(sums, total, 0.7 * part, rng)
+    overlap, "split_deviations", lambda right, leaves, variance, *rest: right(leaves, 0.5 * variance, *rest)
 )
 
 

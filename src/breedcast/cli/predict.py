@@ -32,6 +32,7 @@ def predict(
     coding: Coding = None,
     missing_call: MissingCalls = (),
     min_overlap: Annotated[float, Parameter(group=INPUT)] = defaults.MIN_OVERLAP,
+    no_sd: Annotated[bool, Parameter(group=OUTPUT, show_default=False)] = False,
     threads: Threads = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -41,6 +42,7 @@ def predict(
         model: The folder that fit wrote.
         out: The CSV file to write.
         min_overlap: The least share of the model's markers that the genotypes must have.
+        no_sd: Leave out sd and reliability, which take most of the time.
     """
     from breedcast.output import check_destination, publish, write_csv
 
@@ -48,7 +50,7 @@ def predict(
     fit = bc.load(model)
     genotypes = read_geno(geno, coding, missing_call)
     values = fit.predict(
-        genotypes, pedigree=pedigree, relationship=relationship, min_overlap=min_overlap, threads=threads
+        genotypes, pedigree=pedigree, relationship=relationship, min_overlap=min_overlap, sd=not no_sd, threads=threads
     )
     with publish(out.parent, [out.name], overwrite=overwrite) as staging:
         write_csv(values, staging / out.name)

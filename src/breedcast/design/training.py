@@ -34,7 +34,7 @@ class Units:
         return self.sd**2 * (self.weight if name == RESIDUAL else 1)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TrainingSet:
     records: Records
     ids: pd.Index[str]

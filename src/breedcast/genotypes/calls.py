@@ -1,130 +1,126 @@
-"""Calls packed four to a byte, and the arithmetic on them."""
+"""Individuals by markers, whatever way they are stored."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from breedcast.kernels.calls import count_calls, expand_calls, sum_over_markers, take_calls
-from breedcast.kernels.layout import BLOCK, MISSING, SPAN, aligned_zeros, round_up
+from breedcast.genotypes.counts import CallCounts
+from breedcast.kernels.layout import round_up
 
 CHUNK = 2**22
 """How many calls to hold unpacked at a time."""
 
-
-@dataclass(frozen=True)
-class CallCounts:
-    table: NDArray[np.int64]
-    """For each marker, how many individuals have 0, 1 and 2 copies, and how many have no call."""
-
-    @property
-    def missing(self) -> NDArray[np.int64]:
-        return self.table[:, MISSING]
-
-    @cached_property
-    def called(self) -> NDArray[np.int64]:
-        return np.asarray(self.table[:, :MISSING].sum(axis=1))
-
-    @cached_property
-    def copies(self) -> NDArray[np.int64]:
-        return self.table[:, 1] + 2 * self.table[:, 2]
-
-    @cached_property
-    def means(self) -> NDArray[np.float64]:
-        return self.copies / np.maximum(self.called, 1)
-
-    @cached_property
-    def variances(self) -> NDArray[np.float64]:
-        return np.asarray((self.table * centred_values(self.means) ** 2).sum(axis=1) / np.maximum(self.called, 1))
-
-
-def centred_values(means: NDArray[np.float64]) -> NDArray[np.float64]:
-    """What each call stands for at each marker: its copies less the mean, and zero where it is missing."""
-    values = np.arange(4.0) - means[:, None]
-    values[:, MISSING] = 0
-    return values
+ALWAYS_COPIED, _COPIED_SHARE = 2**27, 0.3
+"""A part of a store is copied, which makes it faster to sweep, if it has at most these bytes or this share of them."""
 
 
 @dataclass(frozen=True, eq=False)
-class Calls:
-    """Individuals by markers, at two bits a call."""
+class Calls(ABC):
+    """`values[marker]` are a function's values at 0, 1 and 2 copies, and for no call. Dosages take it as quadratic."""
 
-    rows: NDArray[np.uint8]
-    """Laid out as kernels/layout.py describes."""
     n_individuals: int
     n_markers: int
-
-    @classmethod
-    def zeros(cls, n_individuals: int, n_markers: int) -> Calls:
-        shape = round_up(n_markers, BLOCK) // 4, round_up(n_individuals, SPAN)
-        return cls(aligned_zeros(shape, np.uint8), n_individuals, n_markers)
-
-    @classmethod
-    def from_marker_chunks(cls, chunks: Iterable[NDArray[np.uint8]], n_individuals: int, n_markers: int) -> Calls:
-        """Pack markers-by-individuals chunks, each but the last with a multiple of four markers."""
-        calls, row = cls.zeros(n_individuals, n_markers), 0
-        for packed in map(pack_rows, chunks):
-            calls.rows[row : row + len(packed), :n_individuals] = packed
-            row += len(packed)
-        return calls
-
-    @classmethod
-    def from_individual_chunks(cls, chunks: Iterable[NDArray[np.uint8]], n_markers: int) -> Calls:
-        """Pack individuals-by-markers chunks, however many there turn out to be."""
-        pieces = [pack_rows(chunk.T) for chunk in chunks]
-        calls, column = cls.zeros(sum(piece.shape[1] for piece in pieces), n_markers), 0
-        while pieces:
-            piece = pieces.pop(0)
-            calls.rows[: len(piece), column : column + piece.shape[1]] = piece
-            column += piece.shape[1]
-        return calls
 
     @cached_property
     def counts(self) -> CallCounts:
         return self.count(np.arange(self.n_individuals))
 
-    def count(self, individuals: NDArray[np.intp]) -> CallCounts:
-        table = np.zeros((4 * len(self.rows), 4), np.int64)
-        count_calls(self.rows, individuals.astype(np.uintp), np.empty(256, np.int64), table)
-        return CallCounts(table[: self.n_markers])
+    @property
+    @abstractmethod
+    def placed(self) -> Subset:
+        """Where these calls are stored."""
 
-    def take(self, individuals: NDArray[np.intp], markers: NDArray[np.intp]) -> Calls:
-        if _is_everything(individuals, self.n_individuals) and _is_everything(markers, self.n_markers):
-            return self
-        taken, room = Calls.zeros(len(individuals), len(markers)), np.empty(self.rows.shape[1], np.uint8)
-        take_calls(self.rows, individuals.astype(np.uintp), np.array(markers), room, taken.rows)
-        return taken
+    @abstractmethod
+    def count(self, individuals: NDArray[np.intp]) -> CallCounts: ...
 
-    def recoded(self, new_calls: tuple[int, int, int]) -> Calls:
-        """The same, with the given calls in place of 0, 1 and 2."""
-        fields = np.arange(256) >> np.arange(0, 8, 2)[:, None] & 3
-        by_byte = pack_rows(np.array([*new_calls, MISSING], np.uint8)[fields])[0]
-        calls = Calls.zeros(self.n_individuals, self.n_markers)
-        for row in range(round_up(self.n_markers, 4) // 4):
-            in_use = np.uint8(4 ** min(self.n_markers - 4 * row, 4) - 1)
-            calls.rows[row, : self.n_individuals] = by_byte[self.rows[row, : self.n_individuals]] & in_use
-        return calls
-
+    @abstractmethod
     def expand(
         self, markers: NDArray[np.intp], values: NDArray[np.floating], individuals: range | None = None
     ) -> NDArray[np.float32]:
         """A dense markers-by-individuals tile, in which markers[k] has values[k, call]."""
-        individuals = range(self.n_individuals) if individuals is None else individuals
-        tile = np.empty((len(markers), len(individuals)), np.float32)
-        expand_calls(self.rows, individuals.start, np.array(markers), values.astype(np.float32, order="C"), tile)
-        return tile
 
+    @abstractmethod
     def sum_over_markers(self, values: NDArray[np.floating]) -> NDArray[np.float64]:
         """For each individual, the sum of values[marker, call]."""
-        padded = np.zeros((4 * len(self.rows), 4))
-        padded[: self.n_markers] = values
-        sums = np.zeros(self.n_individuals)
-        sum_over_markers(self.rows, padded, np.empty(256), sums)
-        return sums
+
+    def take(self, individuals: NDArray[np.intp], markers: NDArray[np.intp]) -> Calls:
+        """Neither may repeat."""
+        if _is_everything(individuals, self.n_individuals) and _is_everything(markers, self.n_markers):
+            return self
+        store, individuals, markers = (
+            self.placed.store,
+            self.placed.individuals[individuals],
+            self.placed.markers[markers],
+        )
+        share = len(individuals) * len(markers) / (store.n_individuals * store.n_markers)
+        if share <= _COPIED_SHARE or share * store.rows.nbytes <= ALWAYS_COPIED:
+            return store.copy(individuals, markers)
+        return Subset(len(individuals), len(markers), store, individuals, markers)
+
+
+@dataclass(frozen=True, eq=False)
+class Store(Calls):
+    rows: NDArray[np.uint8]
+    """Laid out as kernels/layout.py describes."""
+
+    @property
+    def dosage_step(self) -> float:
+        """The copies that dosages count in; zero for whole calls."""
+        return 0
+
+    @property
+    def placed(self) -> Subset:
+        return Subset(
+            self.n_individuals, self.n_markers, self, np.arange(self.n_individuals), np.arange(self.n_markers)
+        )
+
+    @abstractmethod
+    def copy(self, individuals: NDArray[np.intp], markers: NDArray[np.intp]) -> Store: ...
+
+    def fill_columns(self, pieces: list[NDArray[np.uint8]]) -> None:
+        """From pieces of the rows, side by side, which are freed on the way."""
+        column = 0
+        while pieces:
+            piece = pieces.pop(0)
+            self.rows[: len(piece), column : column + piece.shape[1]] = piece
+            column += piece.shape[1]
+
+    def _chosen(self, individuals: NDArray[np.intp]) -> NDArray[np.uint8]:
+        chosen = np.zeros(self.rows.shape[1], np.uint8)
+        chosen[individuals] = 255
+        return chosen
+
+
+@dataclass(frozen=True, eq=False)
+class Subset(Calls):
+    """Some individuals and markers of a store, left where they are."""
+
+    store: Store
+    individuals: NDArray[np.intp]
+    markers: NDArray[np.intp]
+
+    @property
+    def placed(self) -> Subset:
+        return self
+
+    def count(self, individuals: NDArray[np.intp]) -> CallCounts:
+        return self.store.count(self.individuals[individuals]).at(self.markers)
+
+    def expand(
+        self, markers: NDArray[np.intp], values: NDArray[np.floating], individuals: range | None = None
+    ) -> NDArray[np.float32]:
+        wanted = self.individuals if individuals is None else self.individuals[individuals.start : individuals.stop]
+        return self.store.copy(wanted, self.markers[markers]).expand(np.arange(len(markers)), values)
+
+    def sum_over_markers(self, values: NDArray[np.floating]) -> NDArray[np.float64]:
+        by_place = np.zeros((self.store.n_markers, 4))
+        by_place[self.markers] = values
+        return self.store.sum_over_markers(by_place)[self.individuals]
 
 
 def chunk_ranges(count: int, size: int) -> list[range]:
@@ -134,15 +130,6 @@ def chunk_ranges(count: int, size: int) -> list[range]:
 def chunk_size(calls_each: int) -> int:
     """How many markers, or individuals, with that many calls each fill a chunk; a multiple of four."""
     return round_up(CHUNK // max(calls_each, 1) + 1, 4)
-
-
-def pack_rows(calls: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """Every four rows of 2-bit values as one row of bytes, the first in the lowest bits."""
-    packed = calls[::4].copy(order="K")
-    for field in range(1, 4):
-        part = calls[field::4]
-        packed[: len(part)] |= part * np.uint8(4**field)
-    return packed
 
 
 def _is_everything(indices: NDArray[np.intp], count: int) -> bool:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from breedcast.genotypes.calls import CallCounts
+from breedcast.genotypes.counts import CallCounts
 
 
 def marker_faults(counts: CallCounts, ploidy: int, min_maf: float) -> NDArray[np.str_]:

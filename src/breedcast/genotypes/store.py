@@ -16,7 +16,7 @@ from breedcast.genotypes.calls import Calls
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Genotypes:
-    """Genotypes in memory, at two bits a call. `breedcast.read_genotypes` makes them."""
+    """Genotypes in memory, at two bits a call or a byte a dosage. `breedcast.read_genotypes` makes them."""
 
     ids: pd.Index[str]
     markers: pd.DataFrame

@@ -29,6 +29,10 @@ class Portable:
             total += products.pick(range(first, self.width, 4)).to(I32)
         return total
 
+    def add_large_products(self, total: Value, codes: Value, digits: Value) -> Value:
+        """The same for codes up to 127, into a widened sum."""
+        return self.add_products(total, codes, digits)
+
     def widen(self, total: Value) -> Value:
         """A sum in 32-bit lanes."""
         return total
@@ -74,6 +78,9 @@ class Avx2(X86):
 
     def add_products(self, total: Value, codes: Value, digits: Value) -> Value:
         return total + self.code.call("llvm.x86.avx2.pmadd.ub.sw", I16, 16, codes, digits)
+
+    def add_large_products(self, total: Value, codes: Value, digits: Value) -> Value:
+        return total + self.widen(self.add_products(self.zero(), codes, digits))
 
     def widen(self, total: Value) -> Value:
         return self.code.call("llvm.x86.avx2.pmadd.wd", I32, 8, total, self.code.constant(I16, 1, 16))

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
 
@@ -41,10 +42,15 @@ class _CompilingNotice(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _CompilingNotice())
 
 
-def _compile(function: Callable[P, R], **options: bool | str) -> Callable[P, R]:
+def _compile(function: Callable[P, R], *, cache: bool = False, **options: bool | str) -> Callable[P, R]:
     # Numba's cache watches only the function's own file, but names its entries after __qualname__.
     function.__qualname__ += f"_{_DIGEST}"
-    return cast("Callable[P, R]", njit(function, **_OPTIONS, **options))
+    compiled = njit(function, **_OPTIONS, **options)
+    if cache:
+        # Numba tries the package's folder and then the user's. If both are read-only, each run compiles.
+        with suppress(RuntimeError):
+            compiled.enable_caching()
+    return cast("Callable[P, R]", compiled)
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:

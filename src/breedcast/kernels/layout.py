@@ -3,6 +3,8 @@
 `rows[r, i]` holds individual i's calls at markers 4r to 4r + 3, two bits each, lowest first. A call is
 the number of copies of the counted allele, or MISSING. Rows come in whole blocks and columns in whole
 spans, padded with zeros.
+
+Dosages take a byte each: `rows[m, i]` runs from 0 to DOSAGE_STEPS, or is MISSING_DOSAGE.
 """
 
 from typing import TypeVar
@@ -13,6 +15,8 @@ from numpy.typing import NDArray
 Scalar = TypeVar("Scalar", bound=np.generic)
 
 MISSING = 3
+DOSAGE_STEPS, MISSING_DOSAGE = 240, 255
+"""240 holds the whole calls of every ploidy up to 6, and of 8, 10 and 12, exactly."""
 BLOCK = 64
 """Markers that the sweep updates together."""
 BLOCK_ROWS = BLOCK // 4

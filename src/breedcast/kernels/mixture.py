@@ -2,6 +2,9 @@
 
 With r = x'W(e + x old), a class whose variance is v has the gain v / (v x'Wx + ve), and the weight
 share * sqrt(1 - gain x'Wx) * exp(gain r^2 / (2 ve)). The effect is then N(gain r, gain ve).
+
+A draw by weights is the largest of weight / E, with E exponential. The logarithm of that is a straight line in r^2, so
+each class has a threshold of r^2 beyond which it beats those below it, and these are found before the serial loop.
 """
 
 from typing import NamedTuple
@@ -12,13 +15,16 @@ from numpy.typing import NDArray
 
 from breedcast.kernels.jit import brief_kernel, kernel_part
 from breedcast.kernels.layout import BLOCK, aligned_zeros
+from breedcast.kernels.random import LANES, STATE, Stream, log
+from breedcast.kernels.vectors import F32, I8, I32, I64, Array, Code, Fields, Value, Variable, joined, vector_routine
 
-_UNIFORMS = BLOCK + 2
-"""For a block: one for each marker, and two for `_move_an_effect`."""
+MOST_CLASSES = 4
 
-_ONE = float32(1)
-_NEGLIGIBLE = float32(1e-6)
+_NEGLIGIBLE = 1e-6
 """A rounding remainder that moves the residual sum of squares by less than this many ve is left where it is."""
+_TINY = 1e-37
+_MOSTLY_ZERO = 0.95
+_GAINS, _DEVIATIONS, _HEIGHTS, _THRESHOLDS = range(4)
 
 
 class Classes(NamedTuple):
@@ -31,27 +37,27 @@ class Classes(NamedTuple):
 
 class MixtureWork(NamedTuple):
     classes: Classes
-    uniforms: NDArray[float32]
-    """By block."""
-    gains: NDArray[float32]
-    odds: NDArray[float32]
-    """By class and marker, the weight at r = 0. Row 0 holds the sum over the other classes."""
-    squares: NDArray[float32]
-    running: NDArray[float32]
-    """Cumulative weights."""
+    state: NDArray[np.int32]
+    """Of the random numbers."""
+    lines: NDArray[float32]
+    """By class and marker: the gain; the effect's deviation from its mean; 2 ve log(weight / E) at r = 0, less that of
+    class 0; and the threshold, which for class 0 is the one at which anything changes."""
+    sizes: NDArray[float32]
+    """`relative`, by marker."""
 
 
 def mixture_work(classes: Classes) -> MixtureWork:
-    gains, odds = aligned_zeros((2, classes.relative.size, BLOCK), float32)
-    squares, running = aligned_zeros((2, BLOCK), float32)
-    uniforms = np.zeros((classes.of_marker.size // BLOCK, _UNIFORMS), float32)
-    return MixtureWork(classes, uniforms, gains, odds, squares, running)
+    assert classes.relative.size <= MOST_CLASSES
+    lines = aligned_zeros((4, MOST_CLASSES, BLOCK), float32)
+    lines[_THRESHOLDS] = np.inf
+    return MixtureWork(classes, np.zeros(STATE, np.int32), lines, aligned_zeros(BLOCK, float32))
 
 
 class Block(NamedTuple):
     """One block's part of the sweep's arrays."""
 
     gram: NDArray[float32]
+    squares: NDArray[float32]
     variances: NDArray[float32]
     noise: NDArray[float32]
     applied: NDArray[float32]
@@ -64,97 +70,124 @@ class Block(NamedTuple):
 @kernel_part
 def draw_mixture(work: MixtureWork, index: int, block: Block, ve: float32) -> bool:
     """Fill in `drawn` and `changes`, and return whether anything changed."""
-    _prepare_classes(work, block, ve)
-    classes, uniforms = work.classes.of_marker[index * BLOCK :], work.uniforms[index]
-    changed, half_precision = False, float32(0.5) / ve
-    for m in range(BLOCK):
-        r = block.products[m] + work.squares[m] * block.applied[m]
-        classes[m] = k = _draw_class(work, m, r * r * half_precision, uniforms[m])
-        block.drawn[m] = block.changes[m] = 0
-        if k or work.squares[m] * block.applied[m] ** 2 > _NEGLIGIBLE * ve:
-            gain, changed = work.gains[k, m], True
-            _set_effect(block, m, gain * r + np.sqrt(gain * ve) * block.noise[m])
-    if changed:
-        _move_an_effect(work, block, classes, uniforms[BLOCK:], ve)
-    return changed
+    classes = Classes(work.classes.relative, work.classes.shares, work.classes.of_marker[index * BLOCK :])
+    _find_thresholds(classes, block, work.state, work.lines, ve)
+    if not _draw_in_turn(classes, block, work.lines, work.sizes):
+        return False
+    # One at a time, markers in strong linkage disequilibrium would seldom hand an effect on. So pick one effect, most
+    # likely a large one, and redraw which of the block's free markers carries it.
+    source = _draw_source(work.state, work.sizes)
+    k = classes.of_marker[source]
+    if k:
+        classes.of_marker[source] = 0
+        target = _draw_target(classes, block, work.state, source, classes.relative[k], ve)
+        classes.of_marker[target] = k
+        if target != source:
+            r = block.products[target] + block.gram[source, target] * block.drawn[source]
+            # The target had no effect in this sweep, so its noise is still unused.
+            block.drawn[source] = 0
+            block.drawn[target] = work.lines[_GAINS, k, target] * r + work.lines[_DEVIATIONS, k, target]
+            for m in (source, target):
+                block.changes[m] = block.applied[m] - block.drawn[m]
+    return True
 
 
-@kernel_part
-def _prepare_classes(work: MixtureWork, block: Block, ve: float32) -> None:
-    for m in range(BLOCK):
-        work.squares[m], work.odds[0, m] = block.gram[m, m], 0
-    for k in range(1, work.classes.relative.size):
-        relative, share, gains, odds = work.classes.relative[k], work.classes.shares[k], work.gains[k], work.odds[k]
-        for m in range(BLOCK):
-            inverse = _ONE / (relative * block.variances[m] * work.squares[m] + ve)
-            gains[m], odds[m] = relative * block.variances[m] * inverse, share * np.sqrt(ve * inverse)
-        for m in range(BLOCK):
-            work.odds[0, m] += odds[m]
+def _place(line: int, k: Value | int, at: Value) -> Value:
+    return at + (k + line * MOST_CLASSES) * BLOCK
 
 
-@kernel_part
-def _draw_class(work: MixtureWork, m: int, evidence: float32, uniform: float32) -> int:
-    """Weights are taken relative to exp(gain * evidence) of the last class, so none overflows."""
-    last = work.classes.relative.size - 1
-    top, zero = work.gains[last, m] * evidence, work.classes.shares[0]
-    # (1 - t / 8)^8 <= exp(-t), which settles most markers without an exponential.
-    least = zero * max(_ONE - top * float32(0.125), float32(0)) ** 8
-    if uniform * (least + work.odds[0, m]) < least:
-        return 0
-    work.running[0] = total = zero * np.exp(-top)
-    for k in range(1, last):
-        work.running[k] = total = total + work.odds[k, m] * np.exp(work.gains[k, m] * evidence - top)
-    work.running[last] = total + work.odds[last, m]
-    return _choose(work.running, last + 1, uniform)
+@vector_routine
+def _find_thresholds(code: Code, classes: Fields, block: Fields, state: Array, lines: Array, ve: Value) -> None:
+    stream = Stream(state)
+    with code.loop(0, BLOCK, LANES) as at:
+        square, old = block.squares.load(at, LANES), block.applied.load(at, LANES)
+        against = stream.exponential() * (1 / classes.shares.load(0))
+        # A marker that has an effect changes, whatever its class.
+        least = Variable(code.constant(F32, np.inf, LANES).unless(square * old * old > ve * _NEGLIGIBLE, -1))
+        with code.loop(1, classes.relative.width, 1) as k:
+            variance = block.variances.load(at, LANES) * classes.relative.load(k)
+            inverse = 1 / (variance * square + ve)
+            odds = (inverse * ve).sqrt() * classes.shares.load(k) * against / stream.exponential()
+            gain, height = variance * inverse, log(odds.maximum(_TINY)) * (ve * 2)
+            threshold = Variable(-height / gain)
+            with code.loop(1, k, 1) as lower:
+                rival_gain, rival_height = (lines.load(_place(line, lower, at), LANES) for line in (_GAINS, _HEIGHTS))
+                threshold.value = threshold.value.maximum((rival_height - height) / abs(gain - rival_gain))
+            deviation = (gain * ve).sqrt() * block.noise.load(at, LANES)
+            for line, value in enumerate((gain, deviation, height, threshold.value)):
+                lines.store(_place(line, k, at), value)
+            least.value = least.value.minimum(threshold.value)
+        lines.store(_place(_THRESHOLDS, 0, at), least.value)
+    stream.save()
 
 
-@kernel_part
-def _choose(running: NDArray[float32], count: int, uniform: float32) -> int:
-    threshold, chosen = uniform * running[count - 1], 0
-    for k in range(count - 1):
-        chosen += running[k] <= threshold
-    return chosen
+@vector_routine
+def _draw_in_turn(code: Code, classes: Fields, block: Fields, lines: Array, sizes: Array) -> Value:
+    """Go from each marker that changes to the next, and return their number."""
+    classes.of_marker.store(0, code.constant(I8, 0, BLOCK))
+    for array in (block.drawn, block.changes, sizes):
+        array.store(0, code.constant(F32, 0, BLOCK))
+    count, products = Variable(code.constant(I64, 0)), Variable(block.products.load(0, BLOCK))
+    ahead = code.constant(I64, BLOCK**2).unless(classes.shares.load(0) > _MOSTLY_ZERO, 0)
+    for first in range(0, BLOCK, LANES):
+        at, lanes = code.constant(I64, first), range(first, first + LANES)
+        old, left = block.applied.load(at, LANES), Variable(code.constant(I64, -1))
+        own = block.squares.load(at, LANES) * old
+        gate = lines.load(_place(_THRESHOLDS, 0, at), LANES)
+        with code.until_broken() as stop_if:
+            r = products.value.pick(lanes) + own
+            changing = (r * r > gate).bits() & left.value
+            stop_if(changing < 1)
+            lane, (effects, chosen) = changing.lowest_bit(), _effects_and_classes(lines, at, r)
+            m, k, change = lane + first, chosen.lane(lane), (old - effects).lane(lane)
+            products.value += block.gram.load(m * BLOCK, BLOCK) * change
+            left.value, count.value = code.constant(I64, -2) << lane, count.value + 1
+            written = {block.changes: change, block.drawn: effects.lane(lane), classes.of_marker: k.to(I8)}
+            for array, value in (written | {sizes: classes.relative.load(k.to(I64))}).items():
+                array.store(m, value)
+            for line in range(0, BLOCK, LANES):
+                block.gram.prefetch(ahead + count.value * BLOCK + line - BLOCK)
+    block.products.store(0, products.value)
+    return count.value
 
 
-@kernel_part
-def _set_effect(block: Block, m: int, value: float32) -> None:
-    step, row, products = block.applied[m] - value - block.changes[m], block.gram[m], block.products
-    block.drawn[m], block.changes[m] = value, block.applied[m] - value
-    for other in range(BLOCK):
-        products[other] += step * row[other]
+def _effects_and_classes(lines: Array, at: Value, r: Value) -> tuple[Value, Value]:
+    effects, chosen = r.code.constant(F32, 0, LANES), r.code.constant(I32, 0, LANES)
+    for k in range(1, MOST_CLASSES):
+        gain, deviation, threshold = (
+            lines.load(_place(line, k, at), LANES) for line in (_GAINS, _DEVIATIONS, _THRESHOLDS)
+        )
+        effects, chosen = effects.unless(r * r > threshold, gain * r + deviation), chosen.unless(r * r > threshold, k)
+    return effects, chosen
 
 
-@kernel_part
-def _move_an_effect(
-    work: MixtureWork, block: Block, classes: NDArray[np.int8], uniforms: NDArray[float32], ve: float32
-) -> None:
-    """Pick one effect, most likely a large one, and redraw which of the block's free markers carries it.
+@vector_routine
+def _draw_source(_code: Code, state: Array, sizes: Array) -> Value:
+    return _highest(sizes.load(0, BLOCK) / _exponentials(state))
 
-    One at a time, markers in strong linkage disequilibrium would seldom hand an effect on.
-    """
-    running, total = work.running, float32(0)
-    for m in range(BLOCK):
-        running[m] = total = total + work.classes.relative[classes[m]]
-    source = _choose(running, BLOCK, uniforms[0])
-    k, effect, top = classes[source], block.drawn[source], float32(0)
-    if not k:
-        return
-    for m in range(BLOCK):
-        r = block.products[m] + block.gram[source, m] * effect
-        running[m] = work.gains[k, m] * r * r / (ve + ve) if m == source or not classes[m] else float32(-np.inf)
-        top = max(top, running[m])
-    total = float32(0)
-    for m in range(BLOCK):
-        # A weight under exp(-20) of the largest is beyond what a single-precision uniform can pick.
-        if running[m] > top - float32(20):
-            total += work.odds[k, m] * np.exp(running[m] - top)
-        running[m] = total
-    target = _choose(running, BLOCK, uniforms[1])
-    if not classes[target]:
-        _set_effect(block, source, float32(0))
-        gain, classes[source], classes[target] = work.gains[k, target], 0, k
-        # The target had no effect in this sweep, so its noise is still unused.
-        _set_effect(block, target, gain * block.products[target] + np.sqrt(gain * ve) * block.noise[target])
+
+@vector_routine
+def _draw_target(
+    _code: Code, classes: Fields, block: Fields, state: Array, source: Value, relative: Value, ve: Value
+) -> Value:
+    """Among the markers of class 0, once the source's effect is lifted off."""
+    variance, exponentials = block.variances.load(0, BLOCK) * relative, _exponentials(state)
+    inverse = 1 / (variance * block.squares.load(0, BLOCK) + ve)
+    r = block.products.load(0, BLOCK) + block.gram.load(source * BLOCK, BLOCK) * block.drawn.load(source)
+    heights = log(inverse / (exponentials * exponentials)) + variance * inverse * r * r * (1 / ve)
+    return _highest(heights.unless(classes.of_marker.load(0, BLOCK) > 0, -np.inf))
+
+
+def _exponentials(state: Array) -> Value:
+    stream = Stream(state)
+    drawn = joined([stream.exponential() for _ in range(BLOCK // LANES)])
+    stream.save()
+    return drawn
+
+
+def _highest(heights: Value) -> Value:
+    """The first of equals. Even with a NaN among them, it is a marker of the block."""
+    return ((heights < heights.reduce(Value.maximum)).bits() ^ -1).lowest_bit() & (BLOCK - 1)
 
 
 @brief_kernel
@@ -162,17 +195,23 @@ def tally_classes(
     classes: Classes,
     effects: NDArray[float32],
     sums: NDArray[np.float64],
-    counts: NDArray[np.int64],
+    counts: NDArray[float32],
     tally: NDArray[np.int64],
 ) -> None:
     """The sum of effect^2 / relative and the number of effects, in all or by marker; and the size of each class."""
     sums[:] = 0
     counts[:] = 0
-    tally[:] = 0
-    for j in range(effects.size):
-        k, owner = classes.of_marker[j], j * (sums.size > 1)
-        if k:
-            sums[owner] += np.float64(effects[j]) ** 2 / classes.relative[k]
-            counts[owner] += 1
-            tally[k] += 1
-    tally[0] = effects.size - tally.sum()
+    tally[0] = effects.size
+    for k in range(1, tally.size):
+        wanted, inverse, count, total = np.int8(k), float32(1) / classes.relative[k], np.int32(0), float32(0)
+        for j in range(effects.size):
+            inside = classes.of_marker[j] == wanted
+            count, total = np.int32(count + inside), total + (effects[j] * effects[j] if inside else float32(0))
+        tally[k], tally[0] = count, tally[0] - count
+        if sums.size == 1:
+            sums[0], counts[0] = sums[0] + total * inverse, counts[0] + count
+        else:
+            for j in range(effects.size):
+                inside = classes.of_marker[j] == wanted
+                sums[j] += effects[j] * effects[j] * inverse if inside else float32(0)
+                counts[j] += float32(inside)

@@ -10,11 +10,20 @@ import numpy as np
 from numpy import float32
 from numpy.typing import NDArray
 
-from breedcast.kernels.jit import kernel, kernel_part
-from breedcast.kernels.layout import BLOCK, aligned_zeros
+from breedcast.kernels.jit import kernel
+from breedcast.kernels.layout import BLOCK, SPAN, aligned_zeros
 from breedcast.kernels.mixture import Block, MixtureWork, draw_mixture
-from breedcast.kernels.products import Blocks, Workspace, add_changes, load_residual, multiply_transposed
-from breedcast.kernels.routines import draw_in_turn
+from breedcast.kernels.products import SHIFT, Blocks, Workspace, plan_changes
+from breedcast.kernels.team import lead_round
+from breedcast.kernels.vectors import Code, Fields, Value, vector_routine
+
+
+class CrossProducts(NamedTuple):
+    """X'WX of each block."""
+
+    gram: NDArray[float32]
+    squares: NDArray[float32]
+    """The diagonals, by marker."""
 
 
 class Effects(NamedTuple):
@@ -24,66 +33,81 @@ class Effects(NamedTuple):
     applied: NDArray[float32]
     """What the residual has been corrected for: `drawn`, but for the last rounding."""
     owed: NDArray[float32]
-    """See `add_changes`."""
-    work: NDArray[float32]
+    """See `round_changes`."""
+    variances: NDArray[float32]
+    noise: NDArray[float32]
+    """Standard normal."""
 
 
 def zero_effects(blocks: Blocks) -> Effects:
-    drawn, applied, owed = aligned_zeros((3, blocks.means.size), float32)
-    return Effects(drawn, applied, owed, work=aligned_zeros((3, BLOCK), float32))
+    return Effects(*aligned_zeros((len(Effects._fields), blocks.means.size), float32))
 
 
 @kernel
 def sweep(
     blocks: Blocks,
-    gram: NDArray[float32],
+    cross: CrossProducts,
+    columns: NDArray[np.uint32],
     effects: Effects,
-    workspace: Workspace,
-    variances: NDArray[float32],
+    u: Workspace,
+    board: NDArray[np.int64],
     mixture: MixtureWork | None,
-    noise: NDArray[float32],
     residual: NDArray[np.float64],
     residual_variance: float,
     fitted: NDArray[np.float64],
-    resolution: float,
+    relaxation: float,
 ) -> None:
-    """Redraw `effects` from standard normal `noise`, and keep `residual` and `fitted` in step.
+    """Redraw `effects`, and keep `residual` and `fitted` in step. `columns` are their individuals' places in the store.
 
-    `gram` holds X'WX of each block. The weighted residual is rounded to `resolution` or finer.
+    Normal effects keep `relaxation` times their distance from their conditional mean, which leaves the posterior as it
+    is. Under zero, that makes successive draws fall on opposite sides of the mean.
     """
-    load_residual(blocks, residual, workspace)
-    products, changes, ve = effects.work[0], effects.work[1], float32(residual_variance)
-    for index in range(gram.shape[0]):
+    for i in range(residual.size):
+        u.values[columns[i]] = blocks.weights[columns[i]] * residual[i]
+    u.changed[BLOCK] = u.numbers[SHIFT] = 0
+    products, changes, ve = u.products[0, 0], u.changes, float32(residual_variance)
+    for index in range(len(cross.gram)):
+        lead_round(blocks, u, board)
+        for tile in range(1, len(blocks.tiles)):
+            for m in range(BLOCK):
+                products[m] += u.products[tile, 0, m]
         first = index * BLOCK
-        applied = effects.applied[first:]
-        block = Block(gram[index], variances[first:], noise[first:], applied, effects.drawn[first:], products, changes)
-        multiply_transposed(blocks, index, workspace, resolution, products)
+        variances, noise, applied = effects.variances[first:], effects.noise[first:], effects.applied[first:]
+        squares, drawn = cross.squares[first:], effects.drawn[first:]
+        block = Block(cross.gram[index], squares, variances, noise, applied, drawn, products, changes)
         if mixture is None:
-            _draw_normal(block, ve, effects.work[2])
+            _draw_normal(block, ve, float32(relaxation))
         elif not draw_mixture(mixture, index, block, ve):
+            u.changed[BLOCK] = 0
             continue
-        add_changes(blocks, index, changes, effects.owed[first:], workspace)
+        plan_changes(blocks, index, effects.owed[first:], u)
         for m in range(BLOCK):
             applied[m] -= changes[m]
+    lead_round(blocks, u, board)
     for i in range(residual.size):
-        updated = np.float64(workspace.values[i]) / blocks.weights[i]
+        updated = np.float64(u.values[columns[i]]) / blocks.weights[columns[i]]
         fitted[i] += residual[i] - updated
         residual[i] = updated
 
 
-@kernel_part
-def _draw_normal(block: Block, ve: float32, gains: NDArray[float32]) -> None:
-    """new ~ N(gain * (x'We + x'Wx old), gain * ve), where gain = 1 / (x'Wx + ve / variance).
+@vector_routine
+def _draw_normal(_code: Code, block: Fields, ve: Value, relaxation: Value) -> None:
+    """Without relaxation, new ~ N(gain * (x'We + x'Wx old), gain * ve), where gain = 1 / (x'Wx + ve / variance).
 
-    This is set up as old - new = changes - gains * x'We, so that little is left for the serial loop.
+    This is set up as old - new = change - gain * x'We, so that little is left for the serial loop. That is written out
+    in full, so that the products stay in registers and those already used are dropped.
     """
-    old, changes, variances = block.applied, block.changes, block.variances
+    changes, gains, lanes = block.changes, block.drawn, SPAN // 4
+    square, variance, old = (array.load(0, BLOCK) for array in (block.squares, block.variances, block.applied))
+    gain, pull = variance / (variance * square + ve), -relaxation + 1
+    spread = (gain * (ve * pull * (relaxation + 1))).sqrt()
+    changes.store(0, (old - old * gain * square) * pull - spread * block.noise.load(0, BLOCK))
+    gains.store(0, gain * pull)
+    products = block.products.load(0, BLOCK)
     for m in range(BLOCK):
-        gains[m] = block.gram[m, m]
-    for m in range(BLOCK):
-        square = gains[m]
-        gains[m] = variances[m] / (variances[m] * square + ve)
-        changes[m] = old[m] * (float32(1) - gains[m] * square) - np.sqrt(gains[m] * ve) * block.noise[m]
-    draw_in_turn(changes, gains, block.products, block.gram)
-    for m in range(BLOCK):
-        block.drawn[m] = old[m] - changes[m]
+        change = changes.load(m) - gains.load(m) * products.lane(m)
+        changes.store(m, change)
+        products += block.gram.load(m * BLOCK, BLOCK) * change
+        for line in range(m // lanes * lanes, BLOCK, lanes):
+            block.gram.prefetch((BLOCK + m) * BLOCK + line)
+    block.drawn.store(0, old - changes.load(0, BLOCK))

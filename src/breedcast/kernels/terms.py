@@ -9,6 +9,9 @@ from scipy import sparse
 from breedcast.kernels.cholesky import Pattern, backward, forward
 from breedcast.kernels.jit import brief_kernel, kernel, kernel_part
 
+_FACTORS = 8
+"""How many variances share a logarithm, as their product. So few cannot overflow."""
+
 
 class Columns(NamedTuple):
     starts: NDArray[np.uint64]
@@ -90,7 +93,7 @@ def sweep_directions(
     variance: float,
     residual: NDArray[np.float64],
     residual_variance: float,
-    noise: NDArray[np.float64],
+    noise: NDArray[np.float32],
 ) -> None:
     """A Gibbs step along each direction in turn, which keeps `whitened` and `residual` in step."""
     ratio = residual_variance / variance
@@ -109,11 +112,16 @@ def sum_split_terms(
 ) -> tuple[float, float, float, float, float, float]:
     """For sums ~ N(0, v + ve / weights): the deviance, twice the two scores, and twice the information's entries."""
     deviance = score = score_e = information = cross = information_e = 0.0
+    for start in range(0, sums.size, _FACTORS):
+        product = 1.0
+        for weight in weights[start : start + _FACTORS]:
+            product *= v * weight + ve
+        deviance += np.log(product)
     for i in range(sums.size):
         precision_e = 1 / (v * weights[i] + ve)
         precision = weights[i] * precision_e
         excess = sums[i] ** 2 * precision - 1
-        deviance += excess - np.log(precision_e)
+        deviance += excess
         score, score_e = score + excess * precision, score_e + excess * precision_e
         information, information_e = information + precision**2, information_e + precision_e**2
         cross += precision * precision_e

@@ -7,7 +7,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from breedcast.design.random import MARKER
-from breedcast.genotypes.calls import Calls, centred_values, chunk_ranges
+from breedcast.genotypes.calls import Calls, chunk_ranges
+from breedcast.genotypes.counts import centred_values
 from breedcast.methods.base import Outcome
 from breedcast.model.scoring import values_by_draw
 

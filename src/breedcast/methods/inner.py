@@ -57,7 +57,7 @@ def hold_out(
             if k == 0:
                 effects.loc[rest.genotypes.markers["marker"]] = outcome.estimate.random[MARKER].mean
         table = pd.concat({**parts, -1: targets.to_frame("target")}, axis=1).swaplevel(axis=1)
-        return table - table.mean(), effects.to_numpy(np.float64)
+        return table - table.mean(), np.asarray(effects, np.float64)
 
     tables, effects = zip(*sampler.map(f"{training.trait}: inner validation", predict, range(FOLDS)), strict=True)
     table = pd.concat(tables).reindex(training.ids).reset_index(drop=True)

@@ -17,7 +17,7 @@ from breedcast.methods.base import Outcome
 from breedcast.methods.bayesian import Bayesian
 from breedcast.methods.blend import blend
 from breedcast.methods.calibration import calibrated, held_out_slope
-from breedcast.methods.inner import FEWEST_INDIVIDUALS, FOLDS, HeldOut, hold_out
+from breedcast.methods.inner import FEWEST_INDIVIDUALS, HeldOut, hold_out
 from breedcast.methods.snp_blup import SnpBlup
 from breedcast.metrics import scores
 from breedcast.priors.grouped import GroupedNormal
@@ -160,13 +160,13 @@ class TwoStep(Bayesian):
 
     def _average_over_rankings(self, first: Outcome, held_out: HeldOut, setting: Setting, sampler: Sampler) -> Outcome:
         """All records are fitted with each inner fold's ranking. One ranking alone would pass on more of its noise."""
-        training, names = first.training, [f"groups {fold + 1}" for fold in range(FOLDS)]
+        training, names = first.training, [f"groups {fold + 1}" for fold in range(len(held_out.first_effects))]
         *by_fold, overall = (
             grouping.by_explained_variance(training, effects, setting.group_size)
             for effects in (*held_out.first_effects, first.estimate.random[MARKER].mean)
         )
         refits = (self._fit_groups(name, training, by_fold[k], setting, sampler) for k, name in enumerate(names))
-        outcome = blend(refits, names, np.full(FOLDS, 1 / FOLDS))
+        outcome = blend(refits, names, np.full(len(names), 1 / len(names)))
         return replace(outcome, groups=overall, earlier_steps=(*first.steps, *outcome.earlier_steps))
 
     def _fit_groups(

@@ -111,6 +111,7 @@ class Fit:
         pedigree: PedigreeSource | None = None,
         relationship: RelationshipSource | None = None,
         min_overlap: float = defaults.MIN_OVERLAP,
+        sd: bool = True,
         threads: int | None = None,
     ) -> pd.DataFrame:
         """id, trait, gebv, sd, reliability and rank of new individuals, best first.
@@ -124,6 +125,7 @@ class Fit:
             pedigree: The new individuals' parents, back to the pedigree of the fit.
             relationship: A matrix that holds the new individuals and those of the fit.
             min_overlap: The least share of the model's markers that the genotypes must have.
+            sd: Whether to give sd and reliability, which take most of the time.
             threads: By default, one for each processor.
         """
         if not 0 <= min_overlap <= 1:
@@ -131,7 +133,7 @@ class Fit:
         with worker_pool(threads) as pool:
             genotypes = None if genotypes is None else read_genotypes(genotypes)
             relatives = read_relatives(pedigree, relationship, genotypes)
-            return _stack(predict(fit.model, genotypes, relatives, min_overlap, pool) for fit in self._traits)
+            return _stack(predict(fit.model, genotypes, relatives, min_overlap, pool, sd=sd) for fit in self._traits)
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write the tables, summary.json and model.nc, all or none. Earlier results are kept unless `overwrite`."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,33 +19,39 @@ class Part:
     mean: NDArray[np.float64]
     draws: Callable[[slice], NDArray[np.floating]]
     """Some of the joint draws, by individuals."""
-    left_over: NDArray[np.float64]
-    """The error variance that the draws lack."""
-    prior_variance: NDArray[np.float64]
+    variances: Callable[[], tuple[NDArray[np.float64], NDArray[np.float64]]]
+    """The error variance that the draws lack, and the prior variance."""
 
 
 def breeding_values(trait: str, ids: pd.Index[str], parts: Mapping[str, Part], draws: int) -> pd.DataFrame:
-    """id, trait, gebv, sd, reliability and rank; and each part by its name, if there are several."""
+    """id, trait, gebv, sd, reliability and rank; and each part by its name, if there are several.
+
+    With no draws, there is no sd or reliability.
+    """
     gebv = np.sum([part.mean for part in parts.values()], axis=0)
-    sums, squares, step = np.zeros(len(ids)), np.zeros(len(ids)), max(_VALUES_AT_A_TIME // len(ids), 8)
-    for start in range(0, draws, step):
-        deviations = sum((part.draws(slice(start, start + step)) for part in parts.values()), -gebv)
-        sums += deviations.sum(axis=0)
-        squares += np.einsum("ki,ki->i", deviations, deviations)
-    errors = np.maximum(squares - sums**2 / draws, 0) / (draws - 1) + sum(part.left_over for part in parts.values())
-    prior = np.sum([part.prior_variance for part in parts.values()], axis=0)
-    unexplained = np.divide(errors, prior, out=np.ones_like(errors), where=prior > 0)
     return pd.DataFrame(
         {
             "id": ids,
             "trait": trait,
             "gebv": gebv,
-            "sd": np.sqrt(errors),
-            "reliability": np.maximum(1 - unexplained, 0),
+            **(_errors(gebv, list(parts.values()), draws) if draws else {}),
             "rank": pd.Series(gebv).rank(method="min", ascending=False).to_numpy(np.int64),
             **{f"{name}_part": part.mean for name, part in parts.items() if len(parts) > 1},
         }
     )
+
+
+def _errors(gebv: NDArray[np.float64], parts: Sequence[Part], draws: int) -> dict[str, NDArray[np.float64]]:
+    sums, squares, step = np.zeros(len(gebv)), np.zeros(len(gebv)), max(_VALUES_AT_A_TIME // len(gebv), 8)
+    for start in range(0, draws, step):
+        deviations = sum((part.draws(slice(start, start + step)) for part in parts), -gebv.astype(np.float32))
+        sums += deviations.sum(axis=0, dtype=np.float64)
+        squares += np.einsum("ki,ki->i", deviations, deviations, dtype=np.float64)
+        del deviations
+    left_over, prior = np.sum([part.variances() for part in parts], axis=0)
+    errors = np.maximum(squares - sums**2 / draws, 0) / (draws - 1) + left_over
+    unexplained = np.divide(errors, prior, out=np.ones_like(errors), where=prior > 0)
+    return {"sd": np.sqrt(errors), "reliability": np.maximum(1 - unexplained, 0)}
 
 
 def ranked(values: pd.DataFrame) -> pd.DataFrame:

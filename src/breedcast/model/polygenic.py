@@ -47,12 +47,11 @@ class PolygenicModel:
         unstored = pd.DataFrame(
             {"left_over": extension.left_over[rows], "self_relationship": relatives.self_relationships[rows]}, ids
         )
-        shares = stored.fillna(unstored)
+        left_over, prior = self.variance * stored.fillna(unstored)[list(unstored)].to_numpy().T
         return Part(
             extension.predict(table["effect"].to_numpy()[None])[0, rows],
             lambda chosen: extension.predict(self.draws[chosen])[:, rows],
-            self.variance * shares["left_over"].to_numpy(),
-            self.variance * shares["self_relationship"].to_numpy(),
+            lambda: (left_over, prior),
         )
 
     def has_relatives(self, part: Part) -> NDArray[np.bool_]:
@@ -93,8 +92,9 @@ class Ungenotyped:
     def complete(self, part: Part, variance: float) -> Part:
         """`variance` is that of the marker part among unrelated individuals."""
         left_over, prior = variance * self._extension.left_over, variance * self.pedigree.self_relationships
-        left_over[self._rows], prior[self._rows] = part.left_over, part.prior_variance
-        return Part(self._spread(part.mean[None])[0], lambda chosen: self._spread(part.draws(chosen)), left_over, prior)
+        left_over[self._rows], prior[self._rows] = part.variances()
+        mean = self._spread(part.mean[None])[0]
+        return Part(mean, lambda chosen: self._spread(part.draws(chosen)), lambda: (left_over, prior))
 
     def _spread(self, values: NDArray[np.floating]) -> NDArray[np.float64]:
         base = (values @ self._mean_weights)[:, None]

@@ -17,7 +17,13 @@ log = logging.getLogger(__name__)
 
 
 def predict(
-    model: TraitModel, genotypes: Genotypes | None, relatives: Relatives | None, min_overlap: float, pool: Executor
+    model: TraitModel,
+    genotypes: Genotypes | None,
+    relatives: Relatives | None,
+    min_overlap: float,
+    pool: Executor,
+    *,
+    sd: bool,
 ) -> pd.DataFrame:
     if relatives and not model.polygenic:
         raise InputError("The model has no polygenic term. Leave out --pedigree and --relationship.")
@@ -28,7 +34,7 @@ def predict(
     part = None
     if model.markers and genotypes:
         part = marker_part(model.markers, genotypes, align(model.markers, genotypes, min_overlap), pool)
-    values = model.values(population.ids, part, relatives)
+    values = model.values(population.ids, part, relatives, sd=sd)
     if model.polygenic and len(alone := values["id"][~values["has_relatives"]]):
         remedy = "" if relatives else f" Add {'--pedigree' if model.polygenic.pedigree else '--relationship'}."
         log.warning(

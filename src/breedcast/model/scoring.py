@@ -35,11 +35,12 @@ def marker_part(model: MarkerModel, genotypes: Genotypes, alignment: Alignment, 
         of_tile = partial(values_by_draw, model.draws[chosen], calls, np.flatnonzero(found), alignment.columns, centred)
         return np.hstack(list(pool.map(of_tile, chunk_ranges(calls.n_individuals, _TILE))))
 
-    mean_squares = effects**2 + markers["sd"].to_numpy() ** 2
-    mean, from_gaps, prior = pool.map(
-        total, (centred, gaps, centred**2 + gaps), (effects, mean_squares, prior_variances)
-    )
-    return Part(mean, draws, from_gaps, prior)
+    def variances() -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        mean_squares = effects**2 + markers["sd"].to_numpy() ** 2
+        from_gaps, prior = pool.map(total, (gaps, centred**2 + gaps), (mean_squares, prior_variances))
+        return from_gaps, prior
+
+    return Part(total(centred, effects), draws, variances)
 
 
 def values_by_draw(

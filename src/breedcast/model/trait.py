@@ -38,14 +38,16 @@ class TraitModel:
     markers: MarkerModel | None
     polygenic: PolygenicModel | None
 
-    def values(self, ids: pd.Index[str], marker_part: Part | None, relatives: Relatives | None) -> pd.DataFrame:
+    def values(
+        self, ids: pd.Index[str], marker_part: Part | None, relatives: Relatives | None, *, sd: bool = True
+    ) -> pd.DataFrame:
         """Breeding values, in the order of `ids`."""
         parts = {} if marker_part is None else {MARKER: marker_part}
         if self.polygenic is None:
             assert self.markers is not None
-            return breeding_values(self.trait, ids, parts, len(self.markers.draws))
+            return breeding_values(self.trait, ids, parts, len(self.markers.draws) * sd)
         parts[POLYGENIC] = self.polygenic.part(self.polygenic.relatives(relatives), ids)
-        values = breeding_values(self.trait, ids, parts, len(self.polygenic.draws))
+        values = breeding_values(self.trait, ids, parts, len(self.polygenic.draws) * sd)
         return values.assign(has_relatives=self.polygenic.has_relatives(parts[POLYGENIC]))
 
 

@@ -74,7 +74,7 @@ def summarise(replicates: pd.DataFrame, published: Mapping[tuple[str, str, str],
     tables = replicates.groupby(KEYS, sort=False).agg(mean=("value", "mean"), sd=("value", "std"))
     tables["published"] = [published.get(key, np.nan) for key in tables.index]
     count = replicates["replicate"].nunique()
-    margins = special.stdtrit(count - 1, 0.975) * tables["sd"] * np.sqrt(1 + 1 / count)
+    margins = tables["sd"] * float(special.stdtrit(count - 1, 0.975) * np.sqrt(1 + 1 / count))
     return tables.assign(disagrees=(tables["published"] - tables["mean"]).abs() > margins).reset_index()
 
 

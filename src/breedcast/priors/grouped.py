@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from breedcast.kernels.arithmetic import spread_by_group, sum_squares_by_group
+from breedcast.kernels.variances import NO_GROUPS, spread_by_group, sum_squares_by_group
 from breedcast.priors.base import MarkerVariances
 from breedcast.priors.variances import SharedScaleVariances, VariancePrior
 
@@ -28,19 +28,16 @@ class GroupVariances(MarkerVariances):
     def __init__(self, prior: GroupedNormal, markers: int, share: float) -> None:
         sizes = np.bincount(prior.groups)
         self.variances = SharedScaleVariances(prior.variance, len(sizes), share)
-        self._groups = prior.groups.astype(np.uint32)
-        self._members = np.argsort(prior.groups, kind="stable").astype(np.uint32)
-        self._ends, self._shares = sizes.cumsum(), sizes / markers
-        # NumPy draws faster when all have one shape.
-        self._sizes = sizes if np.ptp(sizes) else int(sizes[0])
-        self._sums_of_squares = np.empty(len(sizes))
+        self.variances.counts[:] = sizes
+        trivial = len(sizes) == 1 or np.array_equal(prior.groups, np.arange(markers))
+        self._groups, self._shares = NO_GROUPS if trivial else prior.groups.astype(np.uint32), sizes / markers
 
     def by_marker(self, out: NDArray[np.float32]) -> None:
         spread_by_group(self.variances.values, self._groups, out)
 
     def update(self, effects: NDArray[np.float32], residual_variance: float, rng: np.random.Generator) -> None:
-        sum_squares_by_group(effects, self._members, self._ends, self._sums_of_squares)
-        self.variances.redraw(self._sums_of_squares, self._sizes, rng)
+        sum_squares_by_group(effects, self._groups, self.variances.squares)
+        self.variances.redraw(rng)
 
     def traced(self) -> dict[str, float]:
         return {"marker_variance": float(self._shares @ self.variances.values)}

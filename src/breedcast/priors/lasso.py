@@ -11,7 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from breedcast.kernels.arithmetic import draw_lasso_variances
+from breedcast.kernels.random import draw_into
+from breedcast.kernels.variances import draw_lasso_variances
 from breedcast.priors.base import MarkerVariances
 from breedcast.priors.hyper import Hyperprior, log_scaling_odds
 
@@ -34,6 +35,7 @@ class LassoVariances(MarkerVariances):
         self.variances, self.scale = self, share * prior.typical
         self.scale *= self.lambda_squared / prior.lambda_squared.start(self.lambda_squared)
         self.values = np.full(markers, self.scale)
+        self._normals, self._uniforms = np.empty((2, markers), np.float32)
 
     @property
     def lambda_squared(self) -> float:
@@ -44,8 +46,8 @@ class LassoVariances(MarkerVariances):
 
     def update(self, effects: NDArray[np.float32], residual_variance: float, rng: np.random.Generator) -> None:
         self.residual_variance, size = residual_variance, effects.size
-        normal, uniform = rng.standard_normal(size, np.float32), rng.random(size, np.float32)
-        total = draw_lasso_variances(effects, self.scale, normal, uniform, self.values)
+        draw_into(rng, self._normals, self._uniforms)
+        total = draw_lasso_variances(effects, self.scale, self._normals, self._uniforms, self.values)
         old = self.lambda_squared
         self.scale *= old / self._prior.lambda_squared.redraw(old, size, total / (self.scale * old), rng)
 

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import add, mul
 
 import numpy as np
 from numpy.typing import NDArray
 
+from breedcast.kernels.arithmetic import mean_of
 from breedcast.kernels.layout import BLOCK, round_up
 from breedcast.kernels.mixture import Classes, tally_classes
+from breedcast.kernels.variances import NO_GROUPS, spread_by_group
 from breedcast.priors.base import MarkerVariances
 from breedcast.priors.hyper import accept, log_scaling_odds
 from breedcast.priors.variances import SharedScaleVariances, VariancePrior
@@ -41,46 +44,49 @@ class MixtureVariances(MarkerVariances):
     classes: Classes
 
     def __init__(self, prior: Mixture, markers: int, share: float) -> None:
-        self._prior, self._relative = prior, np.array(prior.relative)
+        self._prior, relative = prior, np.array(prior.relative)
         size, count = markers if prior.own_variances else 1, len(prior.relative)
         self.classes = Classes(
-            self._relative.astype(np.float32), np.empty(count, np.float32), np.zeros(round_up(markers, BLOCK), np.int8)
+            relative.astype(np.float32), np.empty(count, np.float32), np.zeros(round_up(markers, BLOCK), np.int8)
         )
         # Chains start apart in this too, and every class that has effects starts with an equal part of the variance.
-        nonzero, sizes = prior.nonzero or _SPARSEST_START ** (1 - share), 1 / self._relative[1:]
-        shares = np.append(1 - nonzero, nonzero * sizes / sizes.sum())
-        dilution = shares @ self._relative
-        self.variances = SharedScaleVariances(prior.variance, size, share / dilution)
+        nonzero, sizes = prior.nonzero or _SPARSEST_START ** (1 - share), 1 / relative[1:]
+        shares = [1 - nonzero, *(nonzero * sizes / sizes.sum()).tolist()]
+        self.variances = SharedScaleVariances(prior.variance, size, share / self._dilution(shares))
         self.set_shares(shares)
-        self._sums, self._counts, self._tally = np.empty(size), np.empty(size, np.int64), np.zeros(count, np.int64)
+        self._tally = np.zeros(count, np.int64)
 
-    def set_shares(self, shares: NDArray[np.float64]) -> None:
+    def _dilution(self, shares: Sequence[float]) -> float:
+        return float(sum(map(mul, shares, self._prior.relative)))
+
+    def set_shares(self, shares: Sequence[float]) -> None:
         self.shares = self.classes.shares[:] = shares
         if self._prior.scale_follows_shares:
-            self.variances.dilution = float(shares @ self._relative)
+            self.variances.dilution = self._dilution(shares)
 
     def by_marker(self, out: NDArray[np.float32]) -> None:
-        out[:] = self.variances.values
+        spread_by_group(self.variances.values, NO_GROUPS, out)
 
     def update(self, effects: NDArray[np.float32], residual_variance: float, rng: np.random.Generator) -> None:
-        tally_classes(self.classes, effects, self._sums, self._counts, self._tally)
+        tally_classes(self.classes, effects, self.variances.squares, self.variances.counts, self._tally)
         self.has_effects = self._tally[0] < effects.size
-        self.variances.redraw_values(self._sums, self._counts, rng)
-        self.variances.redraw_scale(rng, idle=self._counts == 0)
+        self.variances.redraw(rng)
         self._redraw_shares(rng)
 
     def _redraw_shares(self, rng: np.random.Generator) -> None:
         prior, variances = self._prior, self.variances
-        shares = np.maximum(rng.standard_gamma(self._tally + prior.concentrations), _SMALLEST_SHARE)
-        shares /= shares.sum()
-        if prior.nonzero is not None:
-            shares = np.append(1 - prior.nonzero, prior.nonzero * shares[1:] / shares[1:].sum())
+        # In plain floats, because NumPy takes many times longer over so few.
+        shapes = map(add, self._tally.tolist(), prior.concentrations)
+        zero, *others = (max(rng.standard_gamma(shape), _SMALLEST_SHARE) for shape in shapes)
+        total = sum(others)
+        nonzero = prior.nonzero or total / (zero + total)
+        shares = [1 - nonzero if prior.nonzero else zero / (zero + total), *(nonzero * part / total for part in others)]
         if prior.scale_follows_shares:
-            ratio = float(shares @ self._relative) / variances.dilution
+            ratio = self._dilution(shares) / variances.dilution
             if not accept(log_scaling_odds(variances.prior.scale, variances.scale * variances.dilution, ratio), rng):
                 return
         self.set_shares(shares)
 
     def traced(self) -> dict[str, float]:
-        mean_variance = math.fsum(self.shares * self._relative) * float(self.variances.values.mean())
-        return {"marker_variance": mean_variance, "nonzero_share": 1 - float(self.shares[0])}
+        mean_variance = self._dilution(self.shares) * mean_of(self.variances.values)
+        return {"marker_variance": mean_variance, "nonzero_share": 1 - self.shares[0]}

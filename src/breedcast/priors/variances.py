@@ -6,8 +6,10 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from breedcast.kernels.arithmetic import multiply
+from breedcast.kernels.random import draw_half_chi2
+from breedcast.kernels.variances import divide_by_chi2, multiply_idle, sum_precisions
 from breedcast.priors.hyper import Fixed, Hyperprior, log_scaling_odds
 
 VAGUE_DF = 4.0
@@ -41,33 +43,33 @@ class SharedScaleVariances:
         self.prior = prior
         self.scale = prior.scale.start(share * prior.typical)
         self.values = np.full(size, self.scale)
+        self._scale_follows = prior.df > 0 and not isinstance(prior.scale, Fixed)
         self.dilution = 1.0
         """The prior is on S times this."""
+        self.squares, self.counts = np.zeros(size), np.zeros(size, np.float32)
+        """Each variance's sum of squared effects, and their number. The owner keeps these current."""
+        self._half_chi2, self._ones = np.empty(size, np.float32), np.ones(size, np.float32)
 
-    def redraw(
-        self, sums_of_squares: NDArray[np.float64] | float, counts: NDArray[np.int64] | int, rng: np.random.Generator
-    ) -> None:
-        self.redraw_values(sums_of_squares, counts, rng)
+    def redraw(self, rng: np.random.Generator) -> None:
+        self.redraw_values(rng)
         self.redraw_scale(rng)
 
-    def redraw_values(
-        self, sums_of_squares: NDArray[np.float64] | float, counts: NDArray[np.int64] | int, rng: np.random.Generator
-    ) -> None:
+    def redraw_values(self, rng: np.random.Generator) -> None:
         if (df := self.prior.df) < math.inf:
-            half_chi2 = rng.standard_gamma((counts + df) / 2, self.values.size)
+            draw_half_chi2(rng, self.counts, float(df), self._half_chi2)
             # With df = 0 a variance drifts towards zero without end, and would underflow.
             floor = _SMALLEST_SHARE * self.prior.typical
-            np.maximum((sums_of_squares + df * self.scale) / (2 * half_chi2), floor, out=self.values)
+            divide_by_chi2(self.squares, df * self.scale, self._half_chi2, floor, self.values)
 
-    def redraw_scale(self, rng: np.random.Generator, idle: NDArray[np.bool_] | None = None) -> None:
-        """`idle` variances have no effects just now. They follow S instead of holding it in place."""
-        if not 0 < (df := self.prior.df) < math.inf:
+    def redraw_scale(self, rng: np.random.Generator) -> None:
+        """Variances that have no effects just now follow S, instead of holding it in place."""
+        if not self._scale_follows:
             return
-        informed = self.values if idle is None else self.values[~idle]
-        power, rate = informed.size * df / 2, df / 2 * float((1 / informed).sum()) / self.dilution
+        df, (informed, precisions) = self.prior.df, sum_precisions(self.values, self.counts)
+        power, rate = informed * df / 2, df / 2 * precisions / self.dilution
         scale = self.prior.scale.redraw(self.scale * self.dilution, power, rate, rng) / self.dilution
-        if idle is not None:
-            self.values *= np.where(idle, scale / self.scale, 1)
+        if informed < self.values.size:
+            multiply_idle(self.values, self.counts, scale / self.scale)
         self.scale = scale
 
     def log_density(self, value: float) -> float:
@@ -84,14 +86,10 @@ class SharedScaleVariances:
             # Given S the prior looks the same at every scale, which leaves that of S.
             odds = log_scaling_odds(self.prior.scale, self.scale * self.dilution, ratio)
         else:
-            pull = self.scale * float((1 / self.values).sum())
+            pull = self.scale * sum_precisions(self.values, self._ones)[1]
             odds = -df / 2 * (self.values.size * math.log(ratio) + pull * (1 / ratio - 1))
         return odds - math.log(abs(factor))
 
     def rescale(self, factor: float) -> None:
-        self.values *= factor**2
+        multiply(self.values, factor**2)
         self.scale *= factor**2 if self._scale_follows else 1
-
-    @property
-    def _scale_follows(self) -> bool:
-        return self.prior.df > 0 and not isinstance(self.prior.scale, Fixed)

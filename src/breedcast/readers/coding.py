@@ -2,61 +2,79 @@
 
 import logging
 import math
-from collections.abc import Callable, Collection, Sequence
-from typing import Literal, get_args
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import Any, Literal, get_args
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from breedcast.errors import InputError, some_of
-from breedcast.genotypes.calls import Calls
+from breedcast.genotypes.calls import Store, chunk_ranges, chunk_size
+from breedcast.genotypes.dosages import Dosages
+from breedcast.genotypes.packed import PackedCalls
 from breedcast.genotypes.store import Genotypes, marker_table
-from breedcast.kernels.layout import MISSING
+from breedcast.kernels.layout import DOSAGE_STEPS, MISSING, MISSING_DOSAGE
 from breedcast.readers.text import MISSING_WORDS, parse_number
 
 log = logging.getLogger(__name__)
 
 Coding = Literal["012", "101", "01"]
-"""0/1/2, -1/0/1, or 0/1 for inbred lines."""
+"""0/1/2, -1/0/1, or 0/1 for inbred lines; or dosages in that range."""
 
-_CALLS_OF: dict[Coding | None, set[int]] = {None: {-1, 0, 1, 2}, "012": {0, 1, 2}, "101": {-1, 0, 1}, "01": {0, 1}}
+_RANGES: dict[Coding | None, tuple[int, int]] = {None: (-1, 2), "012": (0, 2), "101": (-1, 1), "01": (0, 1)}
 _MISSING_NUMBERS = {9, -9, 5}
+_STEPS = DOSAGE_STEPS // 2
+"""To a unit."""
+_WRAP = DOSAGE_STEPS + 1
+_MOST_SPELLINGS = 100_000
+
+_PACKED = np.zeros(256, np.uint8)
+_PACKED[[_STEPS, 2 * _STEPS, _WRAP - _STEPS, MISSING_DOSAGE]] = 1, 2, 2, MISSING
 
 
 class Decoder(dict[object, int]):
-    """Turns cells into 2-bit symbols, and remembers each spelling.
+    """Turns cells into bytes, and remembers each spelling.
 
-    A table has -1 or 2 but never both, so they share a symbol until `finish` knows which it was.
+    A table has numbers under 0 or over 1 but never both, so they share their bytes until `finish` knows which it was.
     """
 
     def __init__(self, coding: Coding | None, missing: Collection[str]) -> None:
-        if coding not in _CALLS_OF:
+        if coding not in _RANGES:
             raise InputError(f"--coding is {coding!r}. Choose from {some_of(get_args(Coding))}.")
         self._coding = coding
         self._missing_words = MISSING_WORDS | {word.casefold() for word in missing}
         self._missing_numbers = _MISSING_NUMBERS | set(filter(math.isfinite, map(_number, missing)))
-        self._seen: set[int] = set()
+        self._least, self._most, self._has_dosages = 0.0, 0.0, False
 
     def __missing__(self, cell: object) -> int:
         word = str(cell).strip().casefold()
         number = _number(word)
         if word in self._missing_words or number in self._missing_numbers:
-            symbol = MISSING
-        elif number not in _CALLS_OF[self._coding]:
-            raise KeyError(self._why_no_call(number))
-        elif {number, *self._seen} >= {-1, 2}:
-            raise KeyError("but the table has both -1 and 2. If -1 marks a missing call, add --missing-call=-1")
+            symbol = MISSING_DOSAGE
         else:
-            self._seen.add(int(number))
-            symbol = int(number) % 3
-        if word != "nan" or isinstance(cell, str):  # No NaN equals another, so each would take a new entry.
+            self._admit(number)
+            symbol = round(number * _STEPS) % _WRAP
+        # No NaN equals another, so each would take a new entry.
+        if (word != "nan" or isinstance(cell, str)) and len(self) < _MOST_SPELLINGS:
             self[cell] = symbol
         return symbol
 
-    def _why_no_call(self, number: float) -> str:
-        if 0 < number < 2 and number != 1:
-            return "which looks like a dosage. Only whole calls are read: round the dosages first"
-        calls = _spelled_out(self._coding or "012")
-        return f"which is not one of {calls}. Correct it, or if it marks a missing call, name it with --missing-call"
+    def _admit(self, number: float) -> None:
+        least, most = _RANGES[self._coding]
+        if not least <= number <= most:
+            calls = _spelled_out(self._coding or "012")
+            raise KeyError(
+                f"which is not one of {calls}, nor a dosage between them. "
+                "Correct it, or if it marks a missing call, name it with --missing-call"
+            )
+        least_seen, most_seen = min(self._least, number), max(self._most, number)
+        if least_seen < 0 and most_seen > 1:
+            raise KeyError(
+                f"but the table has both {least_seen:g} and {most_seen:g}. Give calls that are not centred; "
+                "if -1 marks a missing call, add --missing-call=-1"
+            )
+        self._least, self._most, self._has_dosages = least_seen, most_seen, self._has_dosages or number % 1 != 0
 
     def decode(self, cells: Sequence[object], place: Callable[[int], str]) -> bytes:
         """`place` says where the k-th cell stands, for messages."""
@@ -67,39 +85,87 @@ class Decoder(dict[object, int]):
             k = len(cells) - 1 - sum(1 for _ in remaining)
             raise InputError(f"{place(k)} is {str(cells[k])!r}, {error.args[0]}.") from None
 
-    def finish(self, symbols: Calls, ids: "pd.Index[str]", names: list[str], source: str) -> Genotypes:
-        """The genotypes that a whole table of decoded cells stands for."""
-        guess: Coding = "101" if -1 in self._seen else "012" if 2 in self._seen else "01"
-        coding = self._coding or guess
-        calls = symbols.recoded((1, 2, 0)) if coding == "101" else symbols
-        if coding == "101" and not self._coding:
+    def decode_array(self, cells: NDArray[Any], place: Callable[[int], str]) -> NDArray[np.uint8]:
+        if cells.dtype.kind == "f":
+            # Dosages are kept to a step anyway, and then have few distinct values.
+            is_dosage = (cells > -1) & (cells < 2) & ~np.isin(cells, list(self._missing_numbers))
+            cells = np.where(is_dosage, np.rint(cells * np.float64(_STEPS)) / _STEPS, cells)
+        kinds, distinct = pd.factorize(cells, use_na_sentinel=False)
+        symbols = self.decode(list(distinct), lambda kind: place(int(np.argmax(kinds == kind))))
+        return np.frombuffer(symbols, np.uint8)[kinds]
+
+    def store(self, chunks: Iterable[NDArray[np.uint8]], n_markers: int) -> Store:
+        """From decoded individuals-by-markers chunks. They are packed for as long as all calls are whole."""
+        remaining, unpacked = iter(chunks), []
+
+        def whole_chunks() -> Iterator[NDArray[np.uint8]]:
+            for chunk in remaining:
+                if self._has_dosages:
+                    unpacked.append(chunk)
+                    return
+                yield _PACKED.take(chunk)
+
+        packed = PackedCalls.from_individual_chunks(whole_chunks(), n_markers)
+        if not unpacked:
+            return packed.recoded((1, 2, 0)) if self.coding == "101" else packed
+        unpacked.extend(remaining)
+        return self._as_dosages(packed, unpacked)
+
+    def _as_dosages(self, packed: PackedCalls, chunks: list[NDArray[np.uint8]]) -> Dosages:
+        """The packed individuals come first."""
+        least, markers = _RANGES[self.coding][0], np.arange(packed.n_markers)
+        by_symbol = ((np.arange(256) - least * _STEPS) % _WRAP * (2 // self.ploidy)).astype(np.uint8)
+        by_symbol[MISSING_DOSAGE] = MISSING_DOSAGE
+        by_call = np.tile(by_symbol[[0, _STEPS, (least or 2) * _STEPS % _WRAP, MISSING_DOSAGE]], (len(markers), 1))
+        pieces = [
+            packed.expand(markers, by_call.astype(np.float32), some).astype(np.uint8)
+            for some in chunk_ranges(packed.n_individuals, chunk_size(len(markers)))
+        ]
+        while chunks:
+            pieces.append(by_symbol.take(chunks.pop(0)).T)
+        dosages = Dosages.zeros(sum(piece.shape[1] for piece in pieces), len(markers), self.ploidy)
+        dosages.fill_columns(pieces)
+        return dosages
+
+    def finish(self, calls: Store, ids: "pd.Index[str]", names: list[str], source: str) -> Genotypes:
+        if self.coding == "101" and not self._coding and not self._has_dosages:
             _refuse_impossible_heterozygotes(calls, source)
-        if coding != "012":
-            log.info("%s: the calls are coded %s.", source, _spelled_out(coding))
-        ploidy = 1 if coding == "01" else 2
-        return Genotypes(
-            ids, marker_table(names), calls, source, ploidy=ploidy, guessed_coding=None if self._coding else guess
-        )
+        if self._has_dosages:
+            log.info("%s: the calls are dosages from %d to %d.", source, *_RANGES[self.coding])
+        elif self.coding != "012":
+            log.info("%s: the calls are coded %s.", source, _spelled_out(self.coding))
+        guess = None if self._coding else self.coding
+        return Genotypes(ids, marker_table(names), calls, source, ploidy=self.ploidy, guessed_coding=guess)
+
+    @property
+    def coding(self) -> Coding:
+        """As given, or as the numbers so far suggest."""
+        return self._coding or ("101" if self._least < 0 else "012" if self._most > 1 else "01")
+
+    @property
+    def ploidy(self) -> int:
+        return 1 if self.coding == "01" else 2
 
 
 def _spelled_out(coding: Coding) -> str:
-    return "/".join(map(str, sorted(_CALLS_OF[coding])))
+    least, most = _RANGES[coding]
+    return "/".join(map(str, range(least, most + 1)))
 
 
 def could_be_call(cell: str) -> bool:
     """Under any coding, missing calls included."""
     word = cell.strip().casefold()
-    return word in MISSING_WORDS or _number(word) in _CALLS_OF[None] | _MISSING_NUMBERS
+    return word in MISSING_WORDS or -1 <= _number(word) <= 2 or _number(word) in _MISSING_NUMBERS
 
 
 def _number(word: str) -> float:
     return parse_number(word, "," if "," in word else ".")
 
 
-def _refuse_impossible_heterozygotes(calls: Calls, source: str) -> None:
+def _refuse_impossible_heterozygotes(calls: Store, source: str) -> None:
     """Catch 0/1 lines with -1 for missing: read as -1/0/1, markers have far more heterozygotes than mating gives."""
     counts = calls.counts
-    excess = (counts.called >= 20) & (counts.table[:, 1] > 0.75 * counts.called) & (counts.table[:, 0] > 0)
+    excess = (counts.called >= 20) & (counts.by_call[:, 1] > 0.75 * counts.called) & (counts.by_call[:, 0] > 0)
     if excess.mean() > 0.05:
         raise InputError(
             f"{source} holds -1, 0 and 1, but at {excess.sum():,} markers most calls are 0. "

@@ -24,7 +24,7 @@ _OTHER_FORMATS = {".vcf", ".bcf", ".pgen", ".ped", ".raw", ".hmp"}
 def read_genotypes(
     source: GenotypeSource, *, coding: Coding | None = None, missing_calls: str | float | Sequence[str | float] = ()
 ) -> Genotypes:
-    """Read genotypes into memory, at two bits a call.
+    """Read genotypes into memory, at two bits a call, or a byte a dosage.
 
     Args:
         source: A PLINK .bed or its prefix; or a table of numbers with individuals in rows, as a text file,

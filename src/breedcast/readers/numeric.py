@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from breedcast.errors import InputError
-from breedcast.genotypes.calls import Calls, chunk_ranges, chunk_size
+from breedcast.genotypes.calls import chunk_ranges, chunk_size
 from breedcast.genotypes.store import Genotypes
 from breedcast.readers.coding import Decoder, could_be_call
 from breedcast.readers.names import unique_names
@@ -41,9 +41,9 @@ def read_numeric_file(path: Path, decoder: Decoder) -> Genotypes:
         while chunk := b"".join(itertools.islice(decoded, chunk_size(len(names)))):
             yield np.frombuffer(chunk, np.uint8).reshape(-1, len(names))
 
-    symbols = Calls.from_individual_chunks(chunks(map(decode, itertools.chain(body, rows))), len(names))
+    calls = decoder.store(chunks(map(decode, itertools.chain(body, rows))), len(names))
     index = unique_names(ids, "ID", lambda k: f"{path}, line {lines[k]}", _ONE_ROW_EACH)
-    return replace(decoder.finish(symbols, index, names, str(path)), files=(path,))
+    return replace(decoder.finish(calls, index, names, str(path)), files=(path,))
 
 
 def _split_header(path: Path, head: list[Row]) -> tuple[Row, list[Row]]:
@@ -110,14 +110,11 @@ def read_numeric_frame(frame: pd.DataFrame, decoder: Decoder) -> Genotypes:
     unique_names(names, "marker name", lambda k: f"{source}, marker {k + 1}", _ONE_NAME_EACH)
 
     def decode(rows: range) -> NDArray[np.uint8]:
-        cells = frame.iloc[rows.start : rows.stop].to_numpy().ravel()
-        kinds, distinct = pd.factorize(cells, use_na_sentinel=False)
-
-        def place(kind: int) -> str:
-            row, column = divmod(int(np.argmax(kinds == kind)), len(names))
+        def place(cell: int) -> str:
+            row, column = divmod(cell, len(names))
             return f"{source}, individual {ids[rows[row]]!r}: marker {names[column]!r}"
 
-        return np.frombuffer(decoder.decode(list(distinct), place), np.uint8)[kinds].reshape(len(rows), -1)
+        return decoder.decode_array(frame.iloc[rows.start : rows.stop].to_numpy().ravel(), place).reshape(len(rows), -1)
 
-    symbols = Calls.from_individual_chunks(map(decode, chunk_ranges(len(ids), chunk_size(len(names)))), len(names))
-    return decoder.finish(symbols, index, names, source)
+    calls = decoder.store(map(decode, chunk_ranges(len(ids), chunk_size(len(names)))), len(names))
+    return decoder.finish(calls, index, names, source)

@@ -1,22 +1,22 @@
 """PLINK 1 binary files: .bed with its .bim and .fam."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from bed_reader import open_bed
-from numpy.typing import NDArray
 
 from breedcast.errors import InputError
-from breedcast.genotypes.calls import Calls, chunk_ranges, chunk_size
+from breedcast.genotypes.calls import chunk_ranges, chunk_size
+from breedcast.genotypes.packed import PackedCalls
 from breedcast.genotypes.store import Genotypes, marker_table
-from breedcast.kernels.layout import MISSING
+from breedcast.kernels.calls import from_bed, to_bed
+from breedcast.kernels.layout import round_up
 from breedcast.readers.names import unique_names
 from breedcast.readers.text import first_line, read_lines
 
 SUFFIXES = (".bed", ".bim", ".fam")
 BED_MAGIC = b"\x6c\x1b\x01"  # The last byte says that the file runs marker by marker.
+_NO_COPIES = 0xFF
 _UNKNOWN_ALLELES = ["0", "."]
 
 
@@ -28,8 +28,7 @@ def read_plink(prefix: Path) -> Genotypes:
             raise InputError(f"{path} does not exist. PLINK genotypes need their .bed, .bim and .fam side by side.")
     ids, markers = _read_ids(fam), _read_markers(bim)
     _check_bed(bed, len(ids), len(markers))
-    calls = Calls.from_marker_chunks(_read_chunks(bed, len(ids), len(markers)), len(ids), len(markers))
-    return Genotypes(ids, markers, calls, source=str(bed), files=(bed, bim, fam))
+    return Genotypes(ids, markers, _read_calls(bed, len(ids), len(markers)), source=str(bed), files=(bed, bim, fam))
 
 
 def _read_columns(path: Path, names: list[str]) -> pd.DataFrame:
@@ -90,8 +89,33 @@ def _check_bed(bed: Path, n_individuals: int, n_markers: int) -> None:
         )
 
 
-def _read_chunks(bed: Path, n_individuals: int, n_markers: int) -> Iterator[NDArray[np.uint8]]:
-    with open_bed(bed, iid_count=n_individuals, sid_count=n_markers, num_threads=1) as file:
+def _read_calls(bed: Path, n_individuals: int, n_markers: int) -> PackedCalls:
+    calls, size = PackedCalls.zeros(n_individuals, n_markers), chunk_size(n_individuals)
+    words, lines = calls.rows.view("<u4"), np.empty((size, -(-n_individuals // 4)), np.uint8)
+    with bed.open("rb") as file:
+        file.seek(len(BED_MAGIC))
+        for markers in chunk_ranges(n_markers, size):
+            file.readinto(lines[: len(markers)].data)
+            lines[len(markers) :] = _NO_COPIES
+            from_bed(lines[: round_up(len(markers), 4)], words[markers.start // 4 :])
+    calls.rows[:, n_individuals:] = 0
+    return calls
+
+
+def write_plink(genotypes: Genotypes, bed: Path) -> None:
+    """For whole calls."""
+    assert isinstance(genotypes.calls, PackedCalls)
+    (n_individuals, n_markers), words = genotypes.shape, genotypes.calls.rows.view("<u4")
+    with bed.open("wb") as file:
+        file.write(BED_MAGIC)
         for markers in chunk_ranges(n_markers, chunk_size(n_individuals)):
-            chunk = file.read(np.s_[:, markers.start : markers.stop], dtype="int8", order="F").T.view(np.uint8)
-            yield np.minimum(chunk, MISSING, out=chunk)  # bed-reader's -127 is 129 here.
+            lines = np.empty((len(markers), -(-n_individuals // 4)), np.uint8)
+            to_bed(words[markers.start // 4 :], lines)
+            lines[:, -1] &= 0xFF >> 2 * (-n_individuals % 4)  # The format pads with zeros.
+            file.write(lines.data)
+    bim = genotypes.markers.assign(morgans=0)[
+        ["chromosome", "marker", "morgans", "position", "effect_allele", "other_allele"]
+    ]
+    fam = pd.DataFrame({"family": genotypes.ids, "id": genotypes.ids, "sire": 0, "dam": 0, "sex": 0, "phenotype": -9})
+    for suffix, table in {".bim": bim, ".fam": fam}.items():
+        table.to_csv(bed.with_suffix(suffix), sep="\t", header=False, index=False, lineterminator="\n")

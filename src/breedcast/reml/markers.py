@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg
 
-from breedcast.genotypes.calls import Calls, centred_values, chunk_ranges
+from breedcast.genotypes.calls import Calls, chunk_ranges
+from breedcast.genotypes.counts import centred_values
 
 _TILE = 1024
 _RANK_TOLERANCE = 1e-9

@@ -15,7 +15,7 @@ from breedcast.kernels.arithmetic import add_moments, count_nonzero, sample_vari
 from breedcast.priors.variances import SharedScaleVariances
 from breedcast.sampler.basis import ByIndividual
 from breedcast.sampler.fixed import FixedTerm
-from breedcast.sampler.markers import Markers
+from breedcast.sampler.markers import Helpers, Markers
 from breedcast.sampler.overlap import OverlappingMarkers
 from breedcast.sampler.problem import Problem
 from breedcast.sampler.random import RandomTerm
@@ -36,8 +36,8 @@ class Batch:
 
 
 class Chain:
-    def __init__(self, problem: Problem, seed: np.random.SeedSequence) -> None:
-        training, priors = problem.training, problem.priors
+    def __init__(self, problem: Problem, seed: np.random.SeedSequence, helpers: Helpers | None = None) -> None:
+        training, priors, designs = problem.training, problem.priors, problem.design
         self.rng = np.random.Generator(np.random.SFC64(seed))
         self.iteration = 0
         # Chains start apart, so that their agreement means something.
@@ -47,23 +47,23 @@ class Chain:
             for name, prior in priors.variances.items()
         }
         self.residual = Residual(training.values.copy(), training.weights, self.variances[RESIDUAL].values.item())
-        self.fixed = FixedTerm(problem.fixed)
-        marker_prior = priors.markers.start(problem.markers.calls.n_markers, share, self.residual.variance)
-        self.markers = Markers(problem.markers, marker_prior)
+        self.fixed = FixedTerm(designs.fixed)
+        marker_prior = priors.markers.start(designs.markers.calls.n_markers, share, self.residual.variance)
+        self.markers = Markers(designs.markers, marker_prior, helpers)
         noise = ResidualVariance(self.variances[RESIDUAL], marker_prior.log_weight)
         self.random = {
             design.name: RandomTerm(design, self.variances[design.name], self.fixed, noise)
-            for design in (*problem.by_individual, *problem.by_record)
+            for design in (*designs.by_individual, *designs.by_record)
         }
-        of_individuals: list[Term] = [self.markers, *(self.random[design.name] for design in problem.by_individual)]
-        if overlap := problem.overlap:
+        of_individuals: list[Term] = [self.markers, *(self.random[design.name] for design in designs.by_individual)]
+        if overlap := designs.overlap:
             of_individuals[0] = OverlappingMarkers(self.markers, self.random[overlap.term], overlap)
         if len(training.ids) < len(training.values):
-            of_individuals = [ByIndividual(problem.individuals, of_individuals)]
+            of_individuals = [ByIndividual(designs.individuals, of_individuals)]
         self.terms: list[Term] = [
             self.fixed,
             *of_individuals,
-            *(self.random[design.name] for design in problem.by_record),
+            *(self.random[design.name] for design in designs.by_record),
             noise,
         ]
         self.effects: dict[str, NDArray[np.floating]] = {MARKER: self.markers.effects}

@@ -15,6 +15,7 @@ from breedcast.model.estimate import Effects, Estimate, Step
 from breedcast.sampler.chain import Batch, Chain
 from breedcast.sampler.convergence import Convergence
 from breedcast.sampler.draws import SavedDraws
+from breedcast.sampler.markers import Helpers
 from breedcast.sampler.problem import Problem
 from breedcast.sampler.schedule import Stretch
 
@@ -23,9 +24,11 @@ _CALLS_PER_EXTRA_THREAD = 2_000_000
 
 
 class Chains:
-    def __init__(self, problem: Problem, seeds: Sequence[np.random.SeedSequence], fewest_kept: int) -> None:
-        self._chains, self._problem = [Chain(problem, seed) for seed in seeds], problem
-        calls = problem.markers.calls
+    def __init__(
+        self, problem: Problem, seeds: Sequence[np.random.SeedSequence], fewest_kept: int, helpers: Helpers
+    ) -> None:
+        self._chains, self._problem = [Chain(problem, seed, helpers) for seed in seeds], problem
+        calls = problem.design.markers.calls
         self._turns = threading.Semaphore(1 + calls.n_individuals * calls.n_markers // _CALLS_PER_EXTRA_THREAD)
         sizes = {name: effects.size for name, effects in self._chains[0].effects.items() if name in (MARKER, POLYGENIC)}
         self._saved = SavedDraws(len(seeds), sizes, fewest_kept)

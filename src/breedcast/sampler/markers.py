@@ -4,82 +4,68 @@ from __future__ import annotations
 
 import math
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from breedcast.genotypes.calls import Calls, centred_values
-from breedcast.kernels.arithmetic import multiply
-from breedcast.kernels.layout import BLOCK, aligned_zeros
+from breedcast.genotypes.counts import centred_values
+from breedcast.kernels.arithmetic import multiply_three
 from breedcast.kernels.mixture import mixture_work
-from breedcast.kernels.products import Blocks, empty_workspace
+from breedcast.kernels.products import DITHER, RESOLUTION, empty_workspace
+from breedcast.kernels.random import draw_into, fresh_state
 from breedcast.kernels.sweep import sweep, zero_effects
+from breedcast.kernels.team import ROUND, empty_board, help_with_sweep
 from breedcast.priors.base import MarkerVariances
+from breedcast.sampler.marker_design import MarkerDesign
 from breedcast.sampler.terms import NotFiniteError, Residual, rescale
 
-RESOLUTION = 1 / 16
+FINEST_SDS = 1 / 16
 """The sweep rounds the residual to this many SDs or finer, which adds at most 1 / 3,072 to its variance."""
+RELAXATION = -0.3
+"""See `sweep`. Stronger, it would undo the relaxation of `rescale`."""
 
 _SWEEPS_BETWEEN_REFRESHES = 500
+_GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
 
 
-@dataclass(frozen=True)
-class MarkerDesign:
-    """What the sweep needs of the calls and weights. All chains share it."""
+class Helpers(NamedTuple):
+    """Threads that have no chain of their own."""
 
-    calls: Calls
-    blocks: Blocks
-    gram: NDArray[np.float32]
-
-    @classmethod
-    def of(cls, calls: Calls, weights: NDArray[np.float64], pool: Executor) -> MarkerDesign:
-        n_rows, n_columns = calls.rows.shape
-        means, padded_weights = aligned_zeros(4 * n_rows, np.float32), aligned_zeros(n_columns, np.float32)
-        means[: calls.n_markers], padded_weights[: calls.n_individuals] = calls.counts.means, weights
-        has_missing = np.zeros(n_rows, bool)
-        has_missing[np.flatnonzero(calls.counts.missing) // 4] = True
-
-        gram = aligned_zeros((means.size // BLOCK, BLOCK, BLOCK), np.float32)
-        centred, root_weights = centred_values(calls.counts.means), np.sqrt(weights, dtype=np.float32)
-
-        def fill(block: int) -> None:
-            markers = np.arange(block * BLOCK, min((block + 1) * BLOCK, calls.n_markers))
-            tile = calls.expand(markers, centred[markers])
-            tile *= root_weights
-            gram[block, : len(markers), : len(markers)] = tile @ tile.T
-
-        list(pool.map(fill, range(len(gram))))
-        return cls(calls, Blocks(calls.rows, means, has_missing, padded_weights), gram)
+    pool: Executor
+    each: int
 
 
 class Markers:
     name = "marker effects"
 
-    def __init__(self, design: MarkerDesign, prior: MarkerVariances) -> None:
-        calls, padded = design.calls, design.blocks.means.size
-        self.design, self.prior = design, prior
-        self._effects, self._workspace = zero_effects(design.blocks), empty_workspace(design.blocks)
-        self._variances, self._noise = aligned_zeros(padded, np.float32), aligned_zeros(padded, np.float32)
-        self._mixture = None if prior.classes is None else mixture_work(prior.classes)
-        self._mean_weight = float(design.blocks.weights.sum()) / calls.n_individuals
-        self._sweeps = 0
-        self.effects, self.variances = self._effects.drawn[: calls.n_markers], self._variances[: calls.n_markers]
-        self.fitted = np.zeros(calls.n_individuals)
+    def __init__(self, design: MarkerDesign, prior: MarkerVariances, helpers: Helpers | None = None) -> None:
+        blocks, markers = design.blocks, design.calls.n_markers
+        self.design, self.prior, self._helpers, self._sweeps = design, prior, helpers, 0
+        self._stored, self._workspace, self._board = zero_effects(blocks), empty_workspace(blocks), empty_board(blocks)
+        self._mean_weight = float(design.weights.mean())
+        self.effects, self.variances, classes = (
+            self._stored.drawn[:markers],
+            self._stored.variances[:markers],
+            prior.classes,
+        )
+        if design.places is not None:
+            self.effects, self.variances = self.effects.copy(), self.variances.copy()
+            classes = classes and classes._replace(of_marker=np.zeros(blocks.means.size, np.int8))
+        self._mixture = classes and mixture_work(classes)
+        self.fitted = np.zeros(design.calls.n_individuals)
         """Each individual's sum of marker effects, which has the mean zero."""
         prior.by_marker(self.variances)
 
     def update(self, residual: Residual, rng: np.random.Generator, record_variance: float | None = None) -> None:
         """`record_variance` is the model's residual variance, where `residual` holds more than the residual."""
-        self._sweeps += 1
-        if self._sweeps % _SWEEPS_BETWEEN_REFRESHES == 0:
+        if (self._sweeps + 1) % _SWEEPS_BETWEEN_REFRESHES == 0:
             self.refresh(residual)
         self.redraw_effects(residual, rng)
         self.prior.update(self.effects, record_variance or residual.variance, rng)
         # When all effects are zero, the fitted values are only what rounding left.
         factor = rescale(self.fitted, self.prior.variances, residual, rng) if self.prior.has_effects else 1.0
-        for part in (self._effects.drawn, self._effects.applied, self._effects.owed):
-            multiply(part, factor)
+        if factor != 1:
+            multiply_three(self.effects, self._stored.applied, self._stored.owed, factor)
         self.prior.by_marker(self.variances)
         # A mixture would hide it, by giving such markers no effect.
         if not math.isfinite(self.variances[0]):
@@ -87,27 +73,53 @@ class Markers:
 
     def redraw_effects(self, residual: Residual, rng: np.random.Generator) -> None:
         """One sweep, at the current variances."""
-        rng.standard_normal(dtype=np.float32, out=self._noise)
-        if self._mixture is not None:
-            rng.random(dtype=np.float32, out=self._mixture.uniforms)
-        sweep(
-            self.design.blocks,
-            self.design.gram,
-            self._effects,
-            self._workspace,
-            self._variances,
-            self._mixture,
-            self._noise,
-            residual.values,
-            residual.variance,
-            self.fitted,
-            RESOLUTION * math.sqrt(residual.variance * self._mean_weight),
-        )
+        places, numbers = self.design.places, self._workspace.numbers
+        self._sweeps += 1
+        numbers[RESOLUTION] = FINEST_SDS * math.sqrt(residual.variance * self._mean_weight)
+        numbers[DITHER] = self._sweeps * _GOLDEN_RATIO % 1
+        draw_into(rng, self._stored.noise)
+        if self._mixture:
+            self._mixture.state[:] = fresh_state(rng)
+        if places is not None:
+            self._stored.variances[places] = self.variances
+        self._sweep(residual)
+        if places is not None:
+            self.effects[:] = self._stored.drawn[places]
+            if self._mixture and self.prior.classes:
+                self.prior.classes.of_marker[: len(places)] = self._mixture.classes.of_marker[places]
+
+    def _sweep(self, residual: Residual) -> None:
+        design, room = self.design, (self._workspace, self._board)
+        tiles, last_round, helpers = len(design.blocks.tiles), self._sweeps * (len(design.cross.gram) + 1), []
+        if self._helpers:
+            threads = min(1 + self._helpers.each, tiles)
+            helpers = [
+                self._helpers.pool.submit(help_with_sweep, design.blocks, *room, last_round, k * tiles // threads)
+                for k in range(1, threads)
+            ]
+        try:
+            sweep(
+                design.blocks,
+                design.cross,
+                design.columns,
+                self._stored,
+                *room,
+                self._mixture,
+                residual.values,
+                residual.variance,
+                self.fitted,
+                RELAXATION,
+            )
+        finally:
+            self._board[ROUND] = last_round  # Whatever happened, no helper waits on.
+            for helper in helpers:
+                helper.cancel()
 
     def refresh(self, residual: Residual) -> None:
         """Recompute the fitted values exactly, before single precision lets them drift."""
-        calls = self.design.calls
-        self._effects.applied[:], self._effects.owed[:] = self._effects.drawn, 0
+        calls, places = self.design.calls, self.design.places
+        self._stored.applied[slice(calls.n_markers) if places is None else places] = self.effects
+        self._stored.owed[:] = 0
         exact = calls.sum_over_markers(centred_values(calls.counts.means) * self.effects[:, None])
         residual.values += self.fitted - exact
         self.fitted[:] = exact

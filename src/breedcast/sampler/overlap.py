@@ -12,6 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from breedcast.kernels.overlap import Leaves, Room, merge_deviations, split_deviations
+from breedcast.kernels.random import draw_into
 from breedcast.sampler.markers import Markers
 from breedcast.sampler.random import RandomDesign, RandomTerm
 from breedcast.sampler.terms import Residual
@@ -42,30 +44,18 @@ class OverlappingMarkers:
     def __init__(self, markers: Markers, term: RandomTerm, overlap: Overlap) -> None:
         self.name = markers.name
         self._markers, self._term, self._overlap = markers, term, overlap
-        self._weights = markers.design.blocks.weights[: overlap.shares.size].astype(np.float64)
+        self._weights = markers.design.weights
+        self._room = Room(*np.empty((len(Room._fields), overlap.shares.size)))
+        self._noise = np.empty(overlap.shares.size, np.float32)
 
     def update(self, residual: Residual, rng: np.random.Generator) -> None:
-        term, design, individuals = self._term, self._term.design, self._overlap.individuals
-        deviations = np.zeros(residual.values.size)
-        deviations[individuals] = term.whitened()[design.leaves] / design.leaf_scales
-        own = term.variance.values.item() * self._overlap.shares
-        sums, variances = residual.values + deviations, own + residual.variance / residual.weights
+        term, room, noise = self._term, self._room, self._noise
+        leaves = Leaves(term.design.leaves, term.design.leaf_scales, self._overlap.individuals, self._overlap.shares)
+        variance, weights = term.variance.values.item(), self._weights
+        records = residual.values, residual.weights, residual.variance
 
-        largest = float((variances * self._weights).min())
-        before = _draw_part(sums, variances, largest / self._weights, rng)
-        seen = Residual(before.copy(), self._weights, largest)
-        self._markers.update(seen, rng, residual.variance)
-        sums += seen.values - before
-
-        changes = _draw_part(sums, variances, own, rng) - deviations
-        term.coefficients[design.leaves] += changes[individuals]
-        term.fitted += changes
-        residual.values[:] = sums - deviations - changes
-
-
-def _draw_part(
-    sums: NDArray[np.float64], variances: NDArray[np.float64], part: NDArray[np.float64], rng: np.random.Generator
-) -> NDArray[np.float64]:
-    """One of two independent normal terms, with the variances `part`, given their sums."""
-    shares = np.minimum(part / variances, 1)
-    return np.asarray(shares * sums + np.sqrt(part * (1 - shares)) * rng.standard_normal(sums.size))
+        draw_into(rng, noise)
+        largest = merge_deviations(leaves, term.whitened(), variance, *records, weights, noise, room)
+        self._markers.update(Residual(room.seen, weights, largest), rng, residual.variance)
+        draw_into(rng, noise)
+        split_deviations(leaves, variance, noise, room, term.coefficients, term.fitted, residual.values)

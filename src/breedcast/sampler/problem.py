@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from breedcast.priors.variances import VariancePrior
 from breedcast.relatives import Pedigree
 from breedcast.sampler.basis import Levels
 from breedcast.sampler.fixed import LeastSquares
-from breedcast.sampler.markers import MarkerDesign
+from breedcast.sampler.marker_design import MarkerDesign
 from breedcast.sampler.overlap import Overlap
 from breedcast.sampler.random import RandomDesign
 
@@ -29,9 +30,9 @@ class Priors:
 
 
 @dataclass(frozen=True)
-class Problem:
-    training: TrainingSet
-    priors: Priors
+class Design:
+    """All that does not depend on the priors."""
+
     fixed: LeastSquares
     individuals: Levels
     markers: MarkerDesign
@@ -40,7 +41,7 @@ class Problem:
     overlap: Overlap | None
 
     @classmethod
-    def of(cls, training: TrainingSet, priors: Priors, pool: Executor) -> Problem:
+    def of(cls, training: TrainingSet, pool: Executor) -> Design:
         fixed, weights, rows = training.fixed.matrix, training.weights, training.individuals
         individuals = Levels(rows, len(training.ids), weights)
         by_individual, by_record, overlap = [], [], None
@@ -54,10 +55,28 @@ class Problem:
                     overlap = Overlap.of(by_individual[-1], levels)
         markers = MarkerDesign.of(training.genotypes.calls, individuals.weights, pool)
         regression = LeastSquares(fixed, weights, training.fixed.normal_equations)
-        return cls(training, priors, regression, individuals, markers, by_individual, by_record, overlap)
+        return cls(regression, individuals, markers, by_individual, by_record, overlap)
+
+
+_DESIGNS = WeakKeyDictionary[TrainingSet, Design]()
+"""Two-step and the ensemble fit many priors to one training set."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    training: TrainingSet
+    priors: Priors
+    design: Design
+
+    @classmethod
+    def of(cls, training: TrainingSet, priors: Priors, pool: Executor) -> Problem:
+        if training not in _DESIGNS:
+            _DESIGNS[training] = Design.of(training, pool)
+        return cls(training, priors, _DESIGNS[training])
 
     def tuned(self, ratio: float, pool: Executor) -> Problem:
         """With the sweep's weights suited to that ratio of the overlapping term's variance to the residual's."""
-        assert self.overlap is not None
-        weights = self.overlap.weights(self.individuals.weights, ratio)
-        return replace(self, markers=MarkerDesign.of(self.markers.calls, weights, pool))
+        design = self.design
+        assert design.overlap is not None
+        weights = design.overlap.weights(design.individuals.weights, ratio)
+        return replace(self, design=replace(design, markers=MarkerDesign.of(design.markers.calls, weights, pool)))

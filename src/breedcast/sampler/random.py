@@ -10,6 +10,7 @@ from scipy import sparse
 
 from breedcast.design.random import RandomEffect
 from breedcast.kernels.arithmetic import weighted_dot
+from breedcast.kernels.random import draw_into
 from breedcast.kernels.terms import Columns, Directions, add_product, columns_of, sweep_directions
 from breedcast.priors.variances import SharedScaleVariances
 from breedcast.relatives import Pedigree
@@ -86,6 +87,7 @@ class RandomTerm:
         """By row."""
         self.effects = self.coefficients if isinstance(design.basis, Levels) else self.fitted
         """By level."""
+        self._normals = np.empty(design.directions.data_curvatures.size, np.float32)
 
     def whitened(self) -> NDArray[np.float64]:
         """Ru, whose entries are independent under the prior."""
@@ -107,9 +109,11 @@ class RandomTerm:
         variance, residual.variance = self._split(whitened, seen, residual).redraw(
             (variance, seen.variance), self._log_prior, rng
         )
-        seen.variance, noise = residual.variance, rng.standard_normal(design.directions.data_curvatures.size)
+        seen.variance, noise = residual.variance, self._normals
+        draw_into(rng, noise)
         sweep_directions(design.directions, coefficients, whitened, variance, seen.values, seen.variance, noise)
-        self.variance.redraw(float(whitened @ whitened), whitened.size, rng)
+        self.variance.squares[0], self.variance.counts[0] = whitened @ whitened, whitened.size
+        self.variance.redraw(rng)
         rescale(coefficients, self.variance, seen, rng)
 
         residual.values += self.fitted

@@ -17,6 +17,7 @@ from breedcast.model.estimate import Estimate
 from breedcast.progress import progress_bar
 from breedcast.sampler.chain import Chain
 from breedcast.sampler.chains import Chains
+from breedcast.sampler.markers import Helpers
 from breedcast.sampler.problem import Priors, Problem
 from breedcast.sampler.schedule import Schedule
 
@@ -57,7 +58,8 @@ class Sampler:
 
             seeds = np.random.SeedSequence([self.seed, *step.encode()])
             problem = self._rehearse(Problem.of(training, priors, self.pool), seeds)
-            chains = Chains(problem, seeds.spawn(self.chains), self.schedule.fewest_kept)
+            helpers = Helpers(self.pool, each=self.threads // self.chains - 1)
+            chains = Chains(problem, seeds.spawn(self.chains), self.schedule.fewest_kept, helpers)
             for stretch in self.schedule.stretches():
                 chains.advance(stretch, self.pool, report)
                 if stretch.end == stretch.planned and not (convergence := chains.convergence()).shortfalls:
@@ -92,9 +94,10 @@ class Sampler:
 
     def _rehearse(self, problem: Problem, seed: np.random.SeedSequence) -> Problem:
         """A throwaway chain compiles the kernels off the clock, and finds the variances that an overlap is tuned to."""
-        chain, length = Chain(problem, seed), _PILOT_ITERATIONS if problem.overlap else 1
+        overlap = problem.design.overlap
+        chain, length = Chain(problem, seed), _PILOT_ITERATIONS if overlap else 1
         trace = chain.advance(length, range(length // 2, length), {}, threading.Event()).trace
-        if problem.overlap is None:
+        if overlap is None:
             return problem
         means = dict(zip(chain.traced(), trace.mean(axis=0), strict=True))
-        return problem.tuned(means[f"{problem.overlap.term}_variance"] / means["residual_variance"], self.pool)
+        return problem.tuned(means[f"{overlap.term}_variance"] / means["residual_variance"], self.pool)

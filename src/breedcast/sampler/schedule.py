@@ -11,7 +11,7 @@ MOST_ITERATIONS = 50_000
 """Where chains of no fixed length give up."""
 
 _FEWEST_KEPT = 4
-_FIRST_ENDS = (200, 400, 600, 800, 1000)
+_FIRST_ENDS = (120, 240, 360, 480, 600)
 _GROWTH = 1.25
 _BURN_IN_PARTS = 5
 _FIXED_BATCHES = 4

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from breedcast.genotypes.calls import Calls, chunk_ranges, chunk_size
+from breedcast.genotypes.packed import PackedCalls
 from breedcast.genotypes.store import Genotypes
 from breedcast.simulation.genome import Genome
 from breedcast.simulation.qtl import AdditiveQtl, QtlPair
@@ -75,7 +76,7 @@ class Population:
                 values.append([of_trait(trait, animals) for trait in traits.values()])
                 yield (animals[:, 0] + animals[:, 1]).take(self.chip, axis=1)
 
-        calls = Calls.from_individual_chunks(chunks(), len(self.chip))
+        calls = PackedCalls.from_individual_chunks(chunks(), len(self.chip))
         return calls, np.concatenate(values, axis=-1)
 
     def _genotyped(self, rng: np.random.Generator) -> Iterator[NDArray[np.uint8]]:
