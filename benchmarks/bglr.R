@@ -50,11 +50,7 @@ fit <- function(model, iterations) {
   cat(as.numeric(ended - started, units = "secs") / iterations, h2, "\n")
 }
 
-if (arguments[2] == "defaults") {
-  invisible(BGLR(y = records$y, ETA = list(list(X = X, model = "BRR")), verbose = FALSE, saveAt = tempfile()))
-} else {
-  for (job in strsplit(arguments[-1], ":")) {
-    fit(job[1], as.integer(job[2]))
-    invisible(gc())
-  }
+for (job in strsplit(arguments[-1], ":")) {
+  fit(job[1], as.integer(job[2]))
+  invisible(gc())
 }

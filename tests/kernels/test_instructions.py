@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from llvmlite.binding import get_host_cpu_features
 
+from tests.kernels.arm import mnemonics
+
 ROOT = Path(__file__).parents[2]
 AVX2 = "+avx,+avx2,+fma"
 AVX512 = AVX2 + ",+avx512f,+avx512bw,+avx512dq,+avx512vl,+avx512vnni"
@@ -67,3 +69,21 @@ def test_avx512_compiles_to_its_own_instructions(cpu, tmp_path):
     lines = [line.split() for line in run(ASSEMBLY, tmp_path, cpu, AVX512).splitlines()]
 
     assert {"vpdpbusd", "vpshufb"} <= {words[0] for words in lines if words and "%zmm" in words[-1]}
+
+
+def test_arm_compiles_to_its_own_instructions():
+    assert "sdot" in mnemonics("dot_calls")
+    assert {"sdot", "tbl"} <= mnemonics("dot_filled_calls")
+    assert "tbl" in mnemonics("add_table_entries")
+
+
+def test_kernels_run_where_no_cache_can_be_written(tmp_path):
+    script = """
+import numba.core.caching as caching, numpy as np
+def refuse(_):
+    raise PermissionError
+caching._CacheLocator.ensure_cache_path = refuse
+from breedcast.kernels.arithmetic import mean_of
+print(mean_of(np.arange(4.0)))
+"""
+    assert run(script, tmp_path) == "1.5\n"

@@ -31,7 +31,7 @@ def test_it_is_the_weighted_mean_of_its_members_and_predicts_like_any_model(indi
     weights = fit.summary["traits"]["y"]["chosen"]["weights"]
     members = [bc.fit(genotypes, records, method=name, **options) for name in weights]
     shares, tables = np.array(list(weights.values())), [by_id(member.breeding_values) for member in members]
-    assert (len(shares), shares.sum()) == pytest.approx((3, 1))
+    assert (len(shares), shares.sum()) == pytest.approx((4, 1))
     values = by_id(fit.breeding_values)
     np.testing.assert_allclose(values["gebv"], shares @ [table["gebv"] for table in tables], atol=1e-9)
     assert (values["sd"] ** 2).mean() == pytest.approx(

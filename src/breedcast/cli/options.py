@@ -18,7 +18,7 @@ Geno = Annotated[
 ]
 Coding = Annotated[
     Literal["012", "101", "01"] | None,
-    Parameter(group=INPUT, help="A genotype table's numbers: 0/1/2, -1/0/1 or 0/1. By default, told from the table."),
+    Parameter(group=INPUT, help="A genotype table's range: 0/1/2, -1/0/1 or 0/1. By default, told from the table."),
 ]
 MissingCalls = Annotated[
     tuple[str, ...],

@@ -27,7 +27,7 @@ def fresh_state(rng: np.random.Generator) -> NDArray[np.int32]:
 
 def log(x: Value) -> Value:
     """Of positive floats, as 2 atanh((m - 1) / (m + 1)) plus the exponent's share, with m within a root 2 of 1."""
-    shifted = x.view(I32) - _ROOT_HALF_BITS
+    shifted: Value = x.view(I32) - _ROOT_HALF_BITS
     fraction = shifted & (2**_FRACTION_BITS - 1)
     m = (fraction + _ROOT_HALF_BITS).view(F32)
     s = (m - 1) / (m + 1)

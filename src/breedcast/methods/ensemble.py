@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from breedcast.design.training import TrainingSet
-from breedcast.methods.alphabet import BayesR
+from breedcast.methods.alphabet import BayesC, BayesR
 from breedcast.methods.base import Method, Outcome
 from breedcast.methods.blend import blend
 from breedcast.methods.inner import FEWEST_INDIVIDUALS, HeldOut, hold_out
@@ -18,7 +19,7 @@ from breedcast.methods.snp_blup import SnpBlup
 from breedcast.methods.two_step import TwoStep
 from breedcast.sampler.run import Sampler
 
-MEMBERS = SnpBlup.name, TwoStep.name, BayesR.name
+MEMBERS = SnpBlup.name, TwoStep.name, BayesR.name, BayesC.name
 
 _PROPOSALS = 200_000
 _CONCENTRATION = 0.5
@@ -27,7 +28,7 @@ _CONCENTRATION = 0.5
 
 @dataclass(frozen=True, kw_only=True)
 class Ensemble(Method):
-    """Combines snp-blup, two-step and bayes-r, by how well they predict within the training set.
+    """Combines snp-blup, two-step, bayes-r and bayes-c, by how well they predict within the training set.
 
     Args:
         variances: As for `SnpBlup`, but for "marker".
@@ -38,11 +39,12 @@ class Ensemble(Method):
 
     def fit(self, training: TrainingSet, sampler: Sampler) -> Outcome:
         self.given_variances(training)
-        two_step, bayes_r = TwoStep(variances=self.variances), BayesR(variances=self.variances)
+        two_step = TwoStep(variances=self.variances)
+        mixtures = BayesR(variances=self.variances), BayesC(variances=self.variances)
 
         def trials(rest: TrainingSet, inner: Sampler) -> Iterator[Outcome]:
             yield from two_step.trials(rest, inner)
-            yield bayes_r.fit(rest, inner)
+            yield from (mixture.fit(rest, inner) for mixture in mixtures)
 
         first = second = two_step.first_step(training, sampler)
         weights = np.full(len(MEMBERS), 1 / len(MEMBERS))
@@ -50,11 +52,13 @@ class Ensemble(Method):
             # One inner validation both tunes two-step and weighs the members.
             held_out = hold_out(training, sampler, trials)
             choice = two_step.choose(held_out)
-            second, columns = two_step.finish(first, held_out, choice, sampler), [0, choice.trial, -1]
-            shrunk = held_out.marker_parts.iloc[:, columns] * [1, choice.slope, 1]
+            second, columns = two_step.finish(first, held_out, choice, sampler), [0, choice.trial, -2, -1]
+            shrunk = held_out.marker_parts.iloc[:, columns] * [1, choice.slope, 1, 1]
             predictions = shrunk + held_out.polygenic_parts.to_numpy()[:, columns]
             weights = posterior_weights(held_out, predictions, np.random.default_rng(sampler.seed))
-        outcome = blend([first, second, bayes_r.fit(training, sampler)], MEMBERS, weights)
+        outcome = blend(
+            chain([first, second], (mixture.fit(training, sampler) for mixture in mixtures)), MEMBERS, weights
+        )
         estimate = replace(outcome.estimate, step=replace(outcome.estimate.step, name=self.name))
         choices = {"method": self.name, "weights": dict(zip(MEMBERS, weights.tolist(), strict=True))}
         return replace(outcome, estimate=estimate, choices=choices)

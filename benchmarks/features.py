@@ -1,0 +1,93 @@
+"""Time every feature through Python and through the command line, at a usual size and at ten times as many genotypes.
+
+    python -m benchmarks.features
+
+Run options are the defaults. Runs on Linux; leave the machine idle meanwhile.
+"""
+
+import argparse
+import logging
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import breedcast as bc
+from benchmarks.goals import print_table
+from benchmarks.processes import BREEDCAST, run
+from breedcast.methods import METHODS
+
+Job = tuple[Callable[[], object], list[object] | None]
+"""The call, and the command's arguments if there is one."""
+
+
+def jobs(folder: Path, individuals: int, markers: int) -> dict[str, Job]:
+    """In an order in which each finds its files."""
+    bed, records, pedigree = (folder / name for name in ("genotypes.bed", "phenotypes.csv", "pedigree.csv"))
+    table, model, out = folder / "genotypes.csv", folder / "model", ["--out", folder / "out", "--overwrite"]
+    files = ["--geno", bed, "--pheno", records, "--trait", "y", *out]
+    simulate = partial(bc.simulate, individuals=individuals, markers=markers, seed=7)
+    (data := simulate()).save(folder)
+    dense = data.genotypes.calls.expand(np.arange(markers), np.tile(np.arange(4.0), (markers, 1))).T.astype(np.int8)
+    frame = pd.DataFrame(dense, data.genotypes.ids, data.genotypes.markers["marker"])
+    text = np.full((individuals, 2 * markers), ord(","), np.uint8)
+    text[:, 1::2] = dense + ord("0")
+    rows = (name.encode() + row.tobytes() for name, row in zip(frame.index, text, strict=True))
+    table.write_bytes(b"\n".join([",".join(["id", *frame]).encode(), *rows]))
+    fit = partial(bc.fit, bed, records, trait="y")
+    (saved := fit(method="snp-blup")).save(model)
+    predict = ["predict", model, "--out", folder / "values.csv", "--overwrite", "--geno"]
+    sizes = ["--individuals", individuals, "--markers", markers]
+    return {
+        "simulate": (simulate, ["simulate", *sizes, "--out", folder / "simulated", "--overwrite"]),
+        "Read a .bed": (partial(bc.read_genotypes, bed), None),
+        "Read a text table": (partial(bc.read_genotypes, table), None),
+        "Read a data frame": (partial(bc.read_genotypes, frame), None),
+        **{
+            f"fit, {name}": (
+                partial(fit, method=name),
+                ["fit", *files, "--method", name] if name == "bayes-r" else None,
+            )
+            for name, method in METHODS.items()
+            if method.uses_markers
+        },
+        "fit, pedigree-blup": (partial(fit, method="pedigree-blup", pedigree=pedigree), None),
+        "fit, bayes-r with a pedigree": (partial(fit, pedigree=pedigree), None),
+        "compare": (partial(bc.compare, bed, records, trait="y"), None),
+        "save": (partial(saved.save, model, overwrite=True), None),
+        "load": (partial(bc.load, model), None),
+        "predict": (partial(saved.predict, bed), [*predict, bed]),
+    }
+
+
+def timed(job: Job) -> str:
+    call, arguments = job
+    started = time.perf_counter()
+    call()
+    return f"{time.perf_counter() - started:.2f}" + (
+        f" ({run([*BREEDCAST, *arguments]).seconds:.1f})" if arguments else ""
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--sizes", nargs="+", default=["500x3000", "1500x10000", "6000x25000"])
+    parser.add_argument("--skip", nargs="*", default=[], help="names of jobs")
+    arguments = parser.parse_args()
+    logging.disable(logging.WARNING)
+    with tempfile.TemporaryDirectory() as folder:
+        for call, _ in jobs(Path(folder, "compile"), 100, 200).values():
+            call()
+        columns = [jobs(Path(folder, size), *map(int, size.split("x"))) for size in arguments.sizes]
+        rows = (
+            [name, *(timed(column[name]) for column in columns)] for name in columns[0] if name not in arguments.skip
+        )
+        print_table(["Seconds in Python (as a command)", *arguments.sizes], rows)
+
+
+if __name__ == "__main__":
+    main()
