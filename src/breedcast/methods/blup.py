@@ -21,13 +21,13 @@ class Blup(Method):
 
     def fit(self, training: TrainingSet, sampler: Sampler) -> Outcome:
         given = self.given_variances(training)
-        step, solution = estimate_variances(training, given, show_progress=sampler.show_progress)
+        step, solution = estimate_variances(training, given, sampler.pool, show_progress=sampler.show_progress)
         if not sampler.quiet:
             warn_about(training.trait, step)
         if (whole := self.for_solving(training)) is not training:
             variances = solution.variances
             del solution  # Its factors are large.
-            solution = Solution(Equations(whole), variances)
+            solution = Solution(Equations(whole, sampler.pool), variances)
         return Outcome(whole, predict_effects(step, solution, np.random.default_rng(sampler.seed)))
 
     def for_solving(self, training: TrainingSet) -> TrainingSet:

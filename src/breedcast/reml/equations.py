@@ -10,9 +10,11 @@ roots with independent coefficients, and make a dense block D:
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from concurrent.futures import Executor
 from functools import cached_property
 from itertools import accumulate, pairwise
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,17 +25,21 @@ from breedcast.design.fixed import cross_products, incidence
 from breedcast.design.random import MARKER, RESIDUAL
 from breedcast.design.training import TrainingSet
 from breedcast.errors import InputError
+from breedcast.genotypes.calls import chunk_ranges
 from breedcast.relatives import Pedigree
 from breedcast.reml.markers import MarkerRoot
 
 MOST_DENSE_ENTRIES = 20_000**2
+_BAND = 384
+
+Result = TypeVar("Result")
 
 
 class Equations:
     """The unknowns are the fixed effects, the sparse terms' levels, and then the dense terms' coefficients."""
 
-    def __init__(self, training: TrainingSet) -> None:
-        self.training = training
+    def __init__(self, training: TrainingSet, pool: Executor | None = None) -> None:
+        self.training, self._map = training, pool.map if pool else map
         pedigrees = [(effect, effect.levels) for effect in training.random if isinstance(effect.levels, Pedigree)]
         self.whitenings = {effect.name: levels.whitening for effect, levels in pedigrees}
         blocks = [training.fixed.matrix, *(incidence(effect.codes, len(levels.ids)) for effect, levels in pedigrees)]
@@ -54,9 +60,14 @@ class Equations:
         self.cross = self.structure.entries(cross)
         self.precisions = {name: self.structure.entries(precision) for name, precision in precisions.items()}
         self._by_individual = incidence(training.individuals, len(training.ids), training.weights)
-        self.border = self.root.T @ (self._by_individual.T @ self.design)
+        self.border = np.ascontiguousarray(self.root.T @ (self._by_individual.T @ self.design))
         scaled = self.root * np.sqrt(self._by_individual.sum(axis=0))[:, None]
         self.corner = scaled.T @ scaled
+
+    def by_band(self, job: Callable[[slice], Result]) -> list[Result]:
+        """Run a job for each band of the dense block's rows, side by side, the long ones first."""
+        bands = reversed(chunk_ranges(len(self.corner), _BAND))
+        return list(self._map(job, (slice(band.start, band.stop) for band in bands)))
 
     def right_hand_sides(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         """`values` has the records as its last axis."""
@@ -94,10 +105,15 @@ class Solution:
             ratios[span] = ve / variances[name]
         penalties = ((ve / variances[name], precision) for name, precision in equations.precisions.items())
         self._sparse = equations.structure.factor((1.0, equations.cross), *penalties)
-        self._coupling = self._sparse.solve(equations.border)
-        complement = equations.corner - self._coupling @ equations.border.T
+        self._coupling, complement = np.empty_like(equations.border), np.zeros_like(equations.corner, order="F")
+
+        def eliminate(band: slice) -> None:
+            self._coupling[band], lower = self._sparse.solve(equations.border[band]), slice(band.stop)
+            complement[band, lower] = equations.corner[band, lower] - self._coupling[band] @ equations.border[lower].T
+
+        equations.by_band(eliminate)
         complement[np.diag_indices_from(complement)] += ratios[equations.n_sparse :]
-        self._dense = linalg.cholesky(complement.T, lower=True, overwrite_a=True, check_finite=False)
+        self._dense = linalg.cholesky(complement, lower=True, overwrite_a=True, check_finite=False)
 
         self.unknowns = self.solve(training.values)
         self.residuals = training.values - equations.fitted(self.unknowns)
@@ -127,10 +143,20 @@ class Solution:
         """Each unknown's error variance; and by term, the trace of its error covariance times its precision."""
         equations, ve, selected = self.equations, self.variances[RESIDUAL], self._sparse.inverse()
         inverse = linalg.lapack.dtrtri(self._dense, lower=True)[0] if self._dense.size else self._dense
-        spill = linalg.solve_triangular(self._dense, self._coupling, lower=True, check_finite=False)
-        diagonal = np.append(selected.diagonal + np.square(spill).sum(axis=0), np.square(inverse).sum(axis=0))
+
+        def spilled(band: slice) -> tuple[NDArray[np.float64], dict[str, float]]:
+            """What these rows of the dense block add to the sparse unknowns' errors."""
+            spill = inverse[band, : band.stop] @ self._coupling[: band.stop]
+            spans = {name: equations.terms[name] for name in equations.precisions}
+            squares = {name: self._whitened_squares(name, spill[:, span].T) for name, span in spans.items()}
+            return np.einsum("ki,ki->i", spill, spill), squares
+
+        spills = equations.by_band(spilled)
+        diagonal = np.append(
+            sum((part for part, _ in spills), selected.diagonal), np.einsum("ki,ki->i", inverse, inverse)
+        )
         traces = {
-            name: selected.trace_with(equations.precisions[name]) + self._whitened_squares(name, spill[:, span].T)
+            name: selected.trace_with(equations.precisions[name]) + sum(squares[name] for _, squares in spills)
             if name in equations.precisions
             else float(diagonal[span].sum())
             for name, span in equations.terms.items()

@@ -6,6 +6,7 @@ import logging
 import math
 import time
 from collections.abc import Mapping
+from concurrent.futures import Executor
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,11 +24,11 @@ log = logging.getLogger(__name__)
 
 
 def estimate_variances(
-    training: TrainingSet, given: Mapping[str, float], *, show_progress: bool
+    training: TrainingSet, given: Mapping[str, float], pool: Executor | None = None, *, show_progress: bool
 ) -> tuple[Step, Solution]:
     """`given` variances are standardised, and stay as they are."""
     with progress_bar(f"{training.trait}: REML", show=show_progress) as report:
-        equations = Equations(training)
+        equations = Equations(training, pool)
         started = time.perf_counter()
         optimum = maximise(equations, given, lambda rounds: report(rounds, None))
     details, seconds = {"on_boundary": optimum.on_boundary}, time.perf_counter() - started
