@@ -19,6 +19,7 @@ BOUNDARY = 1e-7
 
 _TOLERANCE = 1e-6
 _HALVINGS = 20
+_SHORT_STEP = 0.3
 _DEVIANCE_ROUNDING = 1e-9
 
 
@@ -48,20 +49,23 @@ def maximise(equations: Equations, given: Mapping[str, float], report: Callable[
         return Solution(equations, dict(zip(names, (shares * units).tolist(), strict=True)))
 
     shares = np.array([given[name] / typical[name] if name in given else 1 / len(names) for name in names])
-    solution = solve_at(shares)
+    solution, before = solve_at(shares), None
     for rounds in range(1, MOST_ROUNDS + 1):
         report(rounds)
         score, information = _derivatives(solution)
         score, information = score * units, information * np.outer(units, units)
         if rounds == 1:
             _check_separable(equations.training.trait, np.array(names)[learned], information[learned][:, learned])
-        step = _bounded_step(shares, score, information, learned)
+        curvature = _corrected(information, shares, score, *before) if before else information
+        step, before = _bounded_step(shares, score, curvature, learned), (shares, score)
         if converged := bool((np.abs(step) <= _TOLERANCE * np.maximum(shares, 0.01)).all()):
             break
+        # The first step is the least trustworthy, and the way back from the boundary is slow.
+        least = shares / 10 if rounds == 1 else np.minimum(shares, BOUNDARY)
         allowed = solution.deviance + _DEVIANCE_ROUNDING * len(solution.residuals)
         for _ in range(_HALVINGS):
             del solution  # Its factors are large.
-            solution = solve_at(proposal := np.maximum(shares + step, np.minimum(shares, BOUNDARY)))
+            solution = solve_at(proposal := np.maximum(shares + step, least))
             if solution.deviance <= allowed:
                 break
             step /= 2
@@ -90,6 +94,26 @@ def _derivatives(solution: Solution) -> tuple[NDArray[np.float64], NDArray[np.fl
     projected = vectors - [equations.fitted(unknowns) for unknowns in solution.solve(vectors)]
     information = (weights * vectors) @ projected.T / (2 * variances[RESIDUAL])
     return score, (information + information.T) / 2
+
+
+def _corrected(
+    information: NDArray[np.float64],
+    shares: NDArray[np.float64],
+    score: NDArray[np.float64],
+    last_shares: NDArray[np.float64],
+    last_score: NDArray[np.float64],
+) -> NDArray[np.float64]:
+    """With the curvature that the last step met, by a BFGS update, if that step was short.
+
+    Where the model fits badly, the average information is far from the curvature, and the steps shrink only slowly.
+    """
+    step, fall = shares - last_shares, last_score - score
+    expected = information @ step
+    if (np.abs(step) > _SHORT_STEP * shares).any() or not step @ fall > 0.1 * (step @ expected) > 0:
+        return information
+    return np.asarray(
+        information + np.outer(fall, fall) / (step @ fall) - np.outer(expected, expected) / (step @ expected)
+    )
 
 
 def _bounded_step(
