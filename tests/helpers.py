@@ -9,6 +9,7 @@ from bed_reader import to_bed
 from breedcast.design.training import TrainingSet
 from breedcast.genotypes.dosages import Dosages
 from breedcast.genotypes.packed import PackedCalls
+from breedcast.genotypes.quality import MarkerFilters
 from breedcast.readers.genotypes import read_genotypes
 from breedcast.readers.phenotypes import read_phenotypes
 from breedcast.readers.relatives import read_relatives
@@ -160,4 +161,6 @@ def training_set(genotypes, records, fixed=None, random=(), pedigree=None, relat
     columns = {"traits": ["y"], "id_column": None, "weights_column": "w", "fixed": fixed, "random": random}
     [records] = read_phenotypes(records, **columns, missing=[], genotyped=None).records
     relatives = read_relatives(pedigree, relationship, genotypes)
-    return TrainingSet.of(records, genotypes, relatives, permanent_environment=True).with_markers(genotypes, 0)
+    return TrainingSet.of(records, genotypes, relatives, permanent_environment=True).with_markers(
+        genotypes, MarkerFilters()
+    )

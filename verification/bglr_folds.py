@@ -18,7 +18,7 @@ import pandas as pd
 import breedcast as bc
 from breedcast import defaults
 from breedcast.genotypes.counts import centred_values
-from breedcast.genotypes.quality import marker_faults
+from breedcast.genotypes.quality import MarkerFilters
 from breedcast.metrics import scores
 from verification.public_sets import ITERATIONS, SETS, compare_on
 
@@ -40,7 +40,9 @@ def records_for_bglr(table, trait, options):
 def predict(rscript, genotypes, records):
     """Each model's values for the records that have a fold."""
     individuals = genotypes.ids.get_indexer(records.index)
-    kept = np.flatnonzero(marker_faults(genotypes.calls.count(individuals), genotypes.ploidy, defaults.MIN_MAF) == "")
+    kept = np.flatnonzero(
+        MarkerFilters(defaults.MIN_MAF).faults(genotypes.calls.count(individuals), genotypes.ploidy) == ""
+    )
     calls = genotypes.calls.take(individuals, kept)
     with tempfile.TemporaryDirectory() as folder:
         calls.expand(np.arange(len(kept)), centred_values(calls.counts.means)).tofile(Path(folder, "calls.bin"))

@@ -7,7 +7,8 @@ from breedcast.errors import BreedcastError, InputError, SamplingError
 from breedcast.version import __version__
 
 if TYPE_CHECKING:
-    from breedcast.api import compare, fit
+    from breedcast.api import check, compare, fit
+    from breedcast.checks.inspection import Inspection
     from breedcast.genotypes.store import Genotypes
     from breedcast.methods import (
         BayesA,
@@ -42,6 +43,7 @@ __all__ = [
     "Gblup",
     "Genotypes",
     "InputError",
+    "Inspection",
     "Lasso",
     "LassoBeta",
     "Pedigree",
@@ -52,6 +54,7 @@ __all__ = [
     "SnpBlup",
     "TwoStep",
     "__version__",
+    "check",
     "compare",
     "fit",
     "load",
@@ -69,6 +72,8 @@ _HOMES = {
     "Simulation": "simulation",
     "Pedigree": "relatives",
     "Reproduction": "papers",
+    "Inspection": "checks.inspection",
+    "check": "api",
     "compare": "api",
     "fit": "api",
     "load": "model.fit",

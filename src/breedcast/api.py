@@ -1,4 +1,4 @@
-"""From genotypes and records to a fit, or to a comparison of methods."""
+"""From genotypes and records to a fit, a comparison of methods, or a check of the data."""
 
 from __future__ import annotations
 
@@ -8,15 +8,17 @@ from typing import Any
 import pandas as pd
 
 from breedcast import defaults
+from breedcast.checks.inspection import Inspection, inspect
 from breedcast.errors import InputError
-from breedcast.methods import Method, make_methods
+from breedcast.methods import Method, SnpBlup, make_methods
 from breedcast.methods.results import Population, trait_fit
 from breedcast.methods.summary import trait_summary
 from breedcast.model.fit import Fit
-from breedcast.readers.genotypes import GenotypeSource
+from breedcast.readers.genotypes import GenotypeSource, read_genotypes
 from breedcast.readers.pedigree import PedigreeSource
 from breedcast.readers.phenotypes import PhenotypeSource
 from breedcast.readers.relationship import RelationshipSource
+from breedcast.readers.relatives import read_relatives
 from breedcast.readers.validation import IdSource, TruthSource, read_truth
 from breedcast.study import Options, open_study
 from breedcast.validation.comparison import Comparison
@@ -39,6 +41,10 @@ def fit(
     permanent_environment: bool = True,
     missing: str | float | Sequence[str | float] = (),
     min_maf: float | None = None,
+    min_call_rate: float | None = None,
+    min_hwe_p: float | None = None,
+    min_individual_call_rate: float | None = None,
+    drop_conflicts: bool = False,
     iterations: int | None = None,
     burn_in: int | None = None,
     thin: int | None = None,
@@ -64,6 +70,10 @@ def fit(
         permanent_environment: Fit an effect of each individual when some have several records.
         missing: Codes for a missing value, besides blank, NA, NaN and a full stop.
         min_maf: Markers with a lower minor allele frequency among the recorded are left out; 0.01 by default.
+        min_call_rate: So are markers with a lower share of calls.
+        min_hwe_p: So are markers with a lower p-value for Hardy-Weinberg proportions; never in inbred lines.
+        min_individual_call_rate: Individuals with a lower share of calls are left out.
+        drop_conflicts: So are individuals whose genotypes contradict their parents'.
         iterations: The length of each chain, burn-in included. Without it, chains run until they have converged.
         burn_in: How many of those iterations to discard; a fifth by default.
         thin: Keep one iteration in this many.
@@ -87,6 +97,10 @@ def fit(
         permanent_environment=permanent_environment,
         missing=missing,
         min_maf=min_maf,
+        min_call_rate=min_call_rate,
+        min_hwe_p=min_hwe_p,
+        min_individual_call_rate=min_individual_call_rate,
+        drop_conflicts=drop_conflicts,
         iterations=iterations,
         burn_in=burn_in,
         thin=thin,
@@ -97,7 +111,7 @@ def fit(
     )
     with open_study(genotypes, phenotypes, [method], options) as study:
         population = Population(study.genotypes, study.relatives, uses_markers=method.uses_markers)
-        fits, summaries, excluded = [], {}, []
+        fits, summaries, excluded = [], {}, [study.genotypes.excluded] if study.genotypes else []
         for training in study.trainings:
             outcome = study.fit(method, training, study.sampler)
             fits.append(trait_fit(outcome, population, study.sampler.pool))
@@ -145,3 +159,19 @@ def compare(
     settings = {"methods": {method.label: method.settings() for method in chosen}, "validation": scheme.description}
     settings["against"] = str(true[traits[0]].name) if true else "corrected records"
     return Comparison.of(results, study.summary(settings, {result.trait: result.summary for result in results}))
+
+
+def check(genotypes: GenotypeSource, phenotypes: PhenotypeSource | None = None, **options: Any) -> Inspection:
+    """Look for what is wrong in the data, and say what `fit` would leave out. Writes no files.
+
+    Args:
+        genotypes, phenotypes: As for `fit`.
+        **options: Those of `fit` that concern the data, such as `pedigree` and the filters. Without `trait`, every
+            column of measurements is checked.
+    """
+    given = Options(**options)
+    given.check([SnpBlup()], genotyped=True)
+    found = read_genotypes(genotypes)
+    relatives = read_relatives(given.pedigree, given.relationship, found)
+    records = None if phenotypes is None else given.read_records(phenotypes, found, any_trait=True)
+    return inspect(found, relatives, records, given.marker_filters, given.individual_filters)

@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import hashlib
 import json
+import logging
 import os
 import platform
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 from breedcast import defaults
+from breedcast.checks.records import outlier_messages, outliers
+from breedcast.checks.samples import IndividualFilters, Samples
 from breedcast.design.training import TrainingSet
 from breedcast.errors import InputError, flag
+from breedcast.genotypes.quality import MarkerFilters
 from breedcast.genotypes.store import Genotypes
 from breedcast.methods.base import Method, Outcome
 from breedcast.readers.genotypes import GenotypeSource, read_genotypes
@@ -30,7 +34,10 @@ from breedcast.sampler.schedule import Schedule
 from breedcast.version import __version__
 from breedcast.workers import thread_count, worker_pool
 
+log = logging.getLogger(__name__)
+
 _OF_CHAINS = "iterations", "burn_in", "thin", "chains"
+_OF_GENOTYPES = "min_maf", "min_call_rate", "min_hwe_p", "min_individual_call_rate", "drop_conflicts"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +54,10 @@ class Options:
     permanent_environment: bool = True
     missing: str | float | Sequence[str | float] = ()
     min_maf: float | None = None
+    min_call_rate: float | None = None
+    min_hwe_p: float | None = None
+    min_individual_call_rate: float | None = None
+    drop_conflicts: bool = False
     iterations: int | None = None
     burn_in: int | None = None
     thin: int | None = None
@@ -60,17 +71,41 @@ class Options:
         return as_words(self.missing)
 
     @property
-    def least_maf(self) -> float:
-        return defaults.MIN_MAF if self.min_maf is None else self.min_maf
+    def marker_filters(self) -> MarkerFilters:
+        min_maf = defaults.MIN_MAF if self.min_maf is None else self.min_maf
+        return MarkerFilters(min_maf, self.min_call_rate or 0, self.min_hwe_p or 0)
+
+    @property
+    def individual_filters(self) -> IndividualFilters:
+        return IndividualFilters(self.min_individual_call_rate or 0, self.drop_conflicts)
+
+    def read_records(
+        self, source: PhenotypeSource, genotypes: Genotypes | None, *, any_trait: bool = False
+    ) -> Phenotypes:
+        return read_phenotypes(
+            source,
+            traits=as_words(self.trait),
+            id_column=self.id,
+            weights_column=self.weights,
+            missing=self.missing_codes,
+            genotyped=genotypes.ids if genotypes else None,
+            fixed=self.fixed,
+            random=as_words(self.random),
+            any_trait=any_trait,
+        )
 
     def check(self, methods: Sequence[Method], *, genotyped: bool) -> None:
         needless = [] if any(method.runs_chains for method in methods) else [*_OF_CHAINS]
-        for option in needless + ([] if any(method.uses_markers for method in methods) else ["min_maf"]):
-            if getattr(self, option) is not None:
+        for option in needless + ([] if any(method.uses_markers for method in methods) else [*_OF_GENOTYPES]):
+            if getattr(self, option) is not getattr(Options, option):
                 names = " or ".join(method.name for method in methods)
                 raise InputError(f"{flag(option)} does not apply to {names}. Leave it out.")
-        if not 0 <= self.least_maf <= 0.5:
-            raise InputError(f"--min-maf is {self.min_maf!r}. Give a frequency from 0 to 0.5.")
+        if self.drop_conflicts and self.pedigree is None:
+            raise InputError("--drop-conflicts needs a pedigree. Add --pedigree, or leave it out.")
+        shares = {"min_maf": 0.5, "min_call_rate": 1, "min_hwe_p": 1, "min_individual_call_rate": 1}
+        for option, most in shares.items():
+            if not 0 <= (getattr(self, option) or 0) <= most:
+                raise InputError(f"{flag(option)} is {getattr(self, option)!r}. Give a number from 0 to {most}.")
         for method in methods:
             if method.uses_markers and not genotyped:
                 raise InputError(f"{method.name} needs genotypes. Add --geno, or use --method pedigree-blup.")
@@ -90,10 +125,12 @@ class Study:
     trainings: list[TrainingSet]
     """One a trait, as yet without markers."""
     checksums: dict[str, dict[str, str]]
+    checks: list[str]
+    """What looks wrong in the data."""
 
     def fit(self, method: Method, training: TrainingSet, sampler: Sampler) -> Outcome:
         if method.uses_markers and self.genotypes:
-            training = training.with_markers(self.genotypes, self.options.least_maf)
+            training = training.with_markers(self.genotypes, self.options.marker_filters)
         return method.fit(training, sampler)
 
     def summary(self, settings: Mapping[str, object], traits: Mapping[str, object]) -> dict[str, Any]:
@@ -102,14 +139,17 @@ class Study:
         shared = {
             name: getattr(options, name) for name in (*_OF_CHAINS, "id", "weights", "fixed", "permanent_environment")
         }
-        shared |= {"chains": self.sampler.chains, "min_maf": options.least_maf, "missing": options.missing_codes}
+        shared |= {"chains": self.sampler.chains, "missing": options.missing_codes}
+        shared |= asdict(options.marker_filters) | asdict(options.individual_filters)
         shared |= {"random": as_words(options.random), "polygenic": self.relatives and self.relatives.source}
+        shared |= {"illumina_alleles": self.genotypes.strand} if self.genotypes and self.genotypes.strand else {}
         libraries = {name: metadata.version(name) for name in ("numba", "numpy", "pandas", "scipy")}
         summary = {
             "settings": {**settings, **shared},
             "versions": {"breedcast": __version__, "python": platform.python_version(), **libraries},
             "seed": options.seed,
             "inputs": self.checksums,
+            "checks": self.checks,
             "traits": traits,
         }
         return dict(json.loads(json.dumps(summary, default=lambda number: number.item())))
@@ -138,24 +178,22 @@ def read_study(
     """Every trait is checked before the first is fitted, so that a fault in the last doesn't cost hours."""
     genotypes = None if source is None else read_genotypes(source)
     relatives = read_relatives(options.pedigree, options.relationship, genotypes)
-    phenotypes = read_phenotypes(
-        table,
-        traits=as_words(options.trait),
-        id_column=options.id,
-        weights_column=options.weights,
-        missing=options.missing_codes,
-        genotyped=genotypes.ids if genotypes else None,
-        fixed=options.fixed,
-        random=as_words(options.random),
-    )
-    needed = genotypes if any(method.uses_markers for method in methods) else None
+    phenotypes = options.read_records(table, genotypes)
+    needed, checks = None, []
+    if genotypes and any(method.uses_markers for method in methods):
+        samples = Samples.of(genotypes, relatives)
+        genotypes = needed = options.individual_filters.applied(genotypes, samples)
+        checks = samples.messages()
     trainings = [
         TrainingSet.of(records, needed, relatives, permanent_environment=options.permanent_environment)
         for records in phenotypes.records
     ]
+    checks += [message for training in trainings for message in outlier_messages(outliers(training))]
+    for message in checks if not sampler.quiet else ():
+        log.warning("%s", message)
     sources = [*(genotypes.files if genotypes else ()), table, options.pedigree, options.relationship]
     checksums = _checksums([*sources, *(source for method in methods for source in method.inputs())])
-    return Study(options, sampler, genotypes, relatives, phenotypes, trainings, checksums)
+    return Study(options, sampler, genotypes, relatives, phenotypes, trainings, checksums, checks)
 
 
 def _checksums(sources: Iterable[object]) -> dict[str, dict[str, str]]:

@@ -61,7 +61,7 @@ def test_mixed_strands_are_followed_until_a_marker_cannot_show_its_own(fit, pred
     alleles = [pair.translate(COMPLEMENT) if j < 2 else pair for j, pair in enumerate(ALLELES)]
     clear = ~np.isin(ALLELES, ["AT", "CG"])
 
-    with pytest.raises(bc.InputError, match=r"38 markers on the model's strand and 2 on the other.*20 A/T or C/G"):
+    with pytest.raises(bc.InputError, match=r"38 markers on one strand and 2 on the other.*20 A/T or C/G"):
         predict(TABLE, alleles)
     assert_same(predict(TABLE.loc[:, clear], np.array(alleles)[clear]), by_id(fit.predict(TABLE.loc[:, clear])))
 

@@ -78,7 +78,7 @@ def test_no_dense_copy_is_made(tmp_path, monkeypatch):
         ("id,a,b\nx,0,2\ny,AB,1\n", r"line 3: marker 'a' is 'AB'"),
         ("id,a,b\nx,0,1.5\ny,-0.37,1\n", r"is '-0.37', but the table has both -0.37 and 1.5"),
         ("id,a,b\nx,0,2\ny,-1,1\n", r"line 3: marker 'a' is '-1', but the table has both -1 and 2"),
-        ("id,a,b\nx,0,2\ny,1,1\nz,1\n", r"line 4: the row of 'z' has 2 cells, where the header calls for 3"),
+        ("id,a,b\nx,0,2\ny,1,1\nz,1\n", r"line 4: the row of 'z' has 2 cells, where 3 are called for"),
         ("id,a,b\nx,0,2\ny,1,1,1\nz,1,1\n", r"line 3: the row of 'y' has 4 cells"),
         ("id,a,b\nx,0,2\nx,1,1\n", r"line 3: the ID 'x' already stands at .*line 2"),
         ("id,a,a\nx,0,2\ny,1,1\n", r"marker name 'a' already stands"),
@@ -143,11 +143,6 @@ def test_a_fault_in_an_array_is_placed():
 
     with pytest.raises(bc.InputError, match=r"individual '17': marker '4' is '7.0'"):
         bc.read_genotypes(dense)
-
-
-def test_other_formats_say_what_to_do(write):
-    with pytest.raises(bc.InputError, match="--make-bed"):
-        bc.read_genotypes(write("##fileformat=VCFv4.2\n", "calves.vcf"))
 
 
 def test_public_tables(public_data):

@@ -85,9 +85,10 @@ def test_faults_are_placed(write, text, message):
 def test_absent_and_binary_files(tmp_path):
     with pytest.raises(bc.InputError, match=r"Cannot read .*nowhere.csv: No such file"):
         read(tmp_path / "nowhere.csv")
-    (tmp_path / "book.xlsx").write_bytes(b"PK\x03\x04" + bytes(range(256)))
-    with pytest.raises(bc.InputError, match="Save it as CSV"):
-        read(tmp_path / "book.xlsx")
+    for name, message in {"book.xlsx": "as a workbook", "book.zip": "Save it as CSV"}.items():
+        (tmp_path / name).write_bytes(b"PK\x03\x04" + bytes(range(256)))
+        with pytest.raises(bc.InputError, match=message):
+            read(tmp_path / name)
 
 
 @pytest.mark.parametrize("code", [-9, -99, -999])

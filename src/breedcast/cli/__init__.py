@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
+from breedcast.cli.check import check
 from breedcast.cli.compare import compare
 from breedcast.cli.demo import demo
 from breedcast.cli.fit import fit
@@ -25,6 +26,7 @@ app = App(
     result_action="return_value",
     suppress_keyboard_interrupt=False,
 )
+app.command(check)
 app.command(compare)
 app.command(demo)
 app.command(fit)

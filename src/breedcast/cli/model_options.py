@@ -1,4 +1,4 @@
-"""The options that `fit` and `compare` share."""
+"""The options that `check`, `fit` and `compare` share."""
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -8,43 +8,56 @@ from cyclopts import Parameter
 
 from breedcast import defaults
 from breedcast.cli.options import (
+    FILTERS,
     INPUT,
     MODEL,
     PRIOR,
     RUN,
-    Coding,
-    Geno,
-    MissingCalls,
+    GenotypeOptions,
     Pedigree,
     Relationship,
     Seed,
     Threads,
-    read_geno,
 )
 from breedcast.errors import InputError
 
-_INPUT, _MODEL, _PRIOR, _RUN = (Parameter(group=group) for group in (INPUT, MODEL, PRIOR, RUN))
+_INPUT, _FILTERS, _MODEL, _PRIOR, _RUN = (Parameter(group=group) for group in (INPUT, FILTERS, MODEL, PRIOR, RUN))
 _NO_DEFAULT = Parameter(show_default=False)
 
 
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
-class DataOptions:
-    geno: Geno = None
+class CheckOptions(GenotypeOptions):
+    id: Annotated[str | None, _INPUT] = None
+    """The ID column. By default IID where there is one, else the first."""
+    pedigree: Pedigree = None
+    missing: Annotated[tuple[str, ...], _INPUT, _NO_DEFAULT] = ()
+    """A code for a missing value, besides blank and NA."""
+    min_maf: Annotated[float | None, _FILTERS] = None
+    """Leave out markers with a lower minor allele frequency among the recorded; 0.01 by default."""
+    min_call_rate: Annotated[float | None, _FILTERS] = None
+    """Leave out markers with a lower share of calls."""
+    min_hwe_p: Annotated[float | None, _FILTERS] = None
+    """Leave out markers with a lower p-value for Hardy-Weinberg proportions; never in inbred lines."""
+    min_individual_call_rate: Annotated[float | None, _FILTERS] = None
+    """Leave out individuals with a lower share of calls."""
+    drop_conflicts: Annotated[bool, _FILTERS, _NO_DEFAULT] = False
+    """Leave out individuals whose genotypes contradict their parents' in the pedigree."""
+
+    def arguments(self) -> dict[str, Any]:
+        """For the Python functions. This reads the genotypes."""
+        options = {name: value for name, value in asdict(self).items() if not hasattr(GenotypeOptions, name)}
+        return options | {"genotypes": self.read()}
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class DataOptions(CheckOptions):
     pheno: Annotated[Path, _INPUT]
     """A table of records, with an ID column."""
     trait: Annotated[list[str], _INPUT]
     """The column to fit. Repeat it for several traits, each fitted alone."""
-    id: Annotated[str | None, _INPUT] = None
-    """The ID column. By default IID where there is one, else the first."""
-    pedigree: Pedigree = None
     relationship: Relationship = None
-    missing: Annotated[tuple[str, ...], _INPUT, _NO_DEFAULT] = ()
-    """A code for a missing value, besides blank and NA."""
-    coding: Coding = None
-    missing_call: MissingCalls = ()
-    min_maf: Annotated[float | None, _INPUT] = None
-    """Leave out markers with a lower minor allele frequency among the recorded; 0.01 by default."""
     fixed: Annotated[str | None, _MODEL] = None
     """Fixed effects as a formula, such as "C(herd) + age"."""
     random: Annotated[tuple[str, ...], _MODEL, _NO_DEFAULT] = ()
@@ -65,9 +78,7 @@ class DataOptions:
     seed: Seed = defaults.SEED
 
     def arguments(self) -> dict[str, Any]:
-        """For `breedcast.fit` and `breedcast.compare`. This reads the genotypes."""
-        options = asdict(self)
-        options["genotypes"] = read_geno(*map(options.pop, ("geno", "coding", "missing_call")))
+        options = super().arguments()
         options["phenotypes"] = options.pop("pheno")
         options["permanent_environment"] = not options.pop("no_permanent_environment")
         return options
@@ -110,7 +121,7 @@ class PriorOptions:
         return options
 
 
-NO_PRIOR_OPTIONS = PriorOptions()
+NO_CHECK_OPTIONS, NO_PRIOR_OPTIONS = CheckOptions(), PriorOptions()
 
 
 def _name_and_value(text: str) -> tuple[str, float]:

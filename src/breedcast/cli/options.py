@@ -1,31 +1,18 @@
 """Options that several commands share."""
 
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import Group, Parameter
 
 import breedcast as bc
-from breedcast.errors import InputError
+from breedcast.errors import InputError, flag
 
-INPUT, MODEL, VALIDATION, PRIOR, RUN, OUTPUT = (
-    Group.create_ordered(name) for name in ("Input", "Model", "Validation", "Priors", "Run", "Output")
+INPUT, FILTERS, MODEL, VALIDATION, PRIOR, RUN, OUTPUT = (
+    Group.create_ordered(name) for name in ("Input", "Filters", "Model", "Validation", "Priors", "Run", "Output")
 )
 
-Geno = Annotated[
-    Path | None,
-    Parameter(group=INPUT, help="A PLINK .bed or its prefix, or a table of numbers with individuals in rows."),
-]
-Coding = Annotated[
-    Literal["012", "101", "01"] | None,
-    Parameter(group=INPUT, help="A genotype table's range: 0/1/2, -1/0/1 or 0/1. By default, told from the table."),
-]
-MissingCalls = Annotated[
-    tuple[str, ...],
-    Parameter(
-        group=INPUT, show_default=False, help="A genotype table's code for no call, besides blank, NA, 9, -9 and 5."
-    ),
-]
 Pedigree = Annotated[Path | None, Parameter(group=INPUT, help="A table of ID, sire and dam, for a polygenic term.")]
 Relationship = Annotated[
     Path | None, Parameter(group=INPUT, help="A square matrix of relationships with IDs, in place of a pedigree.")
@@ -37,7 +24,29 @@ Seed = Annotated[int, Parameter(group=RUN, help="The same seed gives the same re
 Overwrite = Annotated[bool, Parameter(group=OUTPUT, show_default=False, help="Replace earlier results at --out.")]
 
 
-def read_geno(geno: Path | None, coding: Coding, missing_call: MissingCalls) -> "bc.Genotypes | None":
-    if geno is None and (coding or missing_call):
-        raise InputError("--coding and --missing-call say how to read --geno. Add it, or leave them out.")
-    return None if geno is None else bc.read_genotypes(geno, coding=coding, missing_calls=missing_call)
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class GenotypeOptions:
+    geno: Annotated[tuple[Path, ...], Parameter(group=INPUT, show_default=False)] = ()
+    """PLINK, VCF, BCF, HapMap, BLUPF90, an Illumina report or a table of numbers. Repeat it for several files."""
+    map: Annotated[Path | None, Parameter(group=INPUT)] = None
+    """A table of the markers' names, chromosomes and positions, for genotypes that lack them."""
+    coding: Annotated[Literal["012", "101", "01"] | None, Parameter(group=INPUT)] = None
+    """A genotype table's range: 0/1/2, -1/0/1 or 0/1. By default, told from the table."""
+    ploidy: Annotated[int | None, Parameter(group=INPUT)] = None
+    """For a genotype table of a polyploid, its largest call."""
+    missing_call: Annotated[tuple[str, ...], Parameter(group=INPUT, show_default=False)] = ()
+    """A genotype table's code for no call, besides blank, NA, 9, -9 and 5."""
+    markers_in_rows: Annotated[bool, Parameter(group=INPUT, show_default=False)] = False
+    """A genotype table has a row for each marker. This is assumed if its first column is headed marker or SNP."""
+
+    def read(self) -> "bc.Genotypes | None":
+        options = {field.name: getattr(self, field.name) for field in fields(GenotypeOptions)}
+        if not (files := options.pop("geno")):
+            if given := [name for name, value in options.items() if value]:
+                raise InputError(f"{flag(given[0])} says how to read --geno. Add that, or leave it out.")
+            return None
+        return bc.read_genotypes(files, missing_calls=options.pop("missing_call"), **options)
+
+
+NO_GENOTYPES = GenotypeOptions()

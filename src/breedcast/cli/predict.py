@@ -8,15 +8,13 @@ from breedcast import defaults
 from breedcast.cli.display import show_best, stdout
 from breedcast.cli.options import (
     INPUT,
+    NO_GENOTYPES,
     OUTPUT,
-    Coding,
-    Geno,
-    MissingCalls,
+    GenotypeOptions,
     Overwrite,
     Pedigree,
     Relationship,
     Threads,
-    read_geno,
 )
 from breedcast.errors import counted
 
@@ -25,12 +23,10 @@ def predict(
     model: Annotated[Path, Parameter(group=INPUT)],
     /,
     *,
-    geno: Geno = None,
+    files: GenotypeOptions = NO_GENOTYPES,
     out: Annotated[Path, Parameter(group=OUTPUT)],
     pedigree: Pedigree = None,
     relationship: Relationship = None,
-    coding: Coding = None,
-    missing_call: MissingCalls = (),
     min_overlap: Annotated[float, Parameter(group=INPUT)] = defaults.MIN_OVERLAP,
     no_sd: Annotated[bool, Parameter(group=OUTPUT, show_default=False)] = False,
     threads: Threads = None,
@@ -48,7 +44,7 @@ def predict(
 
     check_destination(out.parent, [out.name], overwrite=overwrite)
     fit = bc.load(model)
-    genotypes = read_geno(geno, coding, missing_call)
+    genotypes = files.read()
     values = fit.predict(
         genotypes, pedigree=pedigree, relationship=relationship, min_overlap=min_overlap, sd=not no_sd, threads=threads
     )

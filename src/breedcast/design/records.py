@@ -7,12 +7,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from breedcast.design.fixed import Formula
 from breedcast.design.matching import near_matches
 from breedcast.errors import InputError, counted, some_of
-from breedcast.genotypes.store import Genotypes
+from breedcast.genotypes.store import Genotypes, exclusions
 
 log = logging.getLogger(__name__)
 
@@ -34,11 +33,6 @@ class Records:
     def at(self, lines: pd.Index[int]) -> Records:
         random = {name: levels.loc[lines] for name, levels in self.random.items()}
         return replace(self, rows=self.rows.loc[lines], fixed=self.fixed.at(lines), random=random)
-
-
-def exclusions(kind: str, names: ArrayLike, reasons: ArrayLike) -> pd.DataFrame:
-    """Rows for excluded.csv."""
-    return pd.DataFrame({"kind": kind, "name": np.asarray(names), "reason": reasons}, dtype="str")
 
 
 def usable_records(records: Records, genotypes: Genotypes | None) -> tuple[Records, pd.DataFrame]:
@@ -89,7 +83,7 @@ def _ungenotyped(records: Records, genotypes: Genotypes) -> pd.Series[str]:
 def _no_overlap(records: Records, genotypes: Genotypes, near: pd.Series[str]) -> InputError:
     ids = records.rows["id"]
     if ids.isin(genotypes.markers["marker"]).any():
-        remedy = "The genotypes seem to have individuals in columns: transpose them."
+        remedy = "The genotypes seem to have individuals in columns: add --markers-in-rows."
     elif len(near):
         remedy = (
             f"IDs are text and must match exactly: the records have {ids[near.index[0]]!r}; "

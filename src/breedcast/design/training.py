@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from breedcast.design.fixed import FixedEffects, explain
 from breedcast.design.random import RESIDUAL, RandomEffect, random_effects
-from breedcast.design.records import FEWEST_RECORDS, Records, exclusions, usable_records
+from breedcast.design.records import FEWEST_RECORDS, Records, usable_records
 from breedcast.errors import InputError, counted
-from breedcast.genotypes.quality import marker_faults
-from breedcast.genotypes.store import Genotypes
+from breedcast.genotypes.quality import MarkerFilters
+from breedcast.genotypes.store import Genotypes, exclusions
 from breedcast.relatives import Relatives
 
 
@@ -77,15 +77,15 @@ class TrainingSet:
         subset = self._without_terms(self.records.at(self.records.rows.index[records]), self.relatives, self.excluded)
         return replace(subset, random=tuple(effect.at(records) for effect in self.random))
 
-    def with_markers(self, genotypes: Genotypes, min_maf: float) -> TrainingSet:
+    def with_markers(self, genotypes: Genotypes, filters: MarkerFilters) -> TrainingSet:
         """Markers are judged on the recorded individuals alone, so candidates never change the model."""
         individuals = genotypes.ids.get_indexer(self.ids)
-        faults = marker_faults(genotypes.calls.count(individuals), genotypes.ploidy, min_maf)
+        faults = filters.faults(genotypes.calls.count(individuals), genotypes.ploidy)
         usable, where = faults == "", f" among the individuals recorded for {self.trait}"
         if not usable.any():
             raise InputError(
                 f"{genotypes.source}: all {counted(len(faults), 'marker')} are left out; "
-                f"the first has {faults[0]}{where}. Check the genotypes, or lower --min-maf."
+                f"the first has {faults[0]}{where}. Check the genotypes, or lower --min-maf and the other filters."
             )
         dropped = exclusions("marker", genotypes.markers["marker"][~usable], np.char.add(faults[~usable], where))
         markers = genotypes.take(individuals, np.flatnonzero(usable))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from breedcast.genotypes.calls import Store
 from breedcast.genotypes.counts import CallCounts
+from breedcast.genotypes.limits import require_memory
 from breedcast.kernels.dosages import count_dosages, expand_dosages, sum_over_dosages
 from breedcast.kernels.layout import BLOCK, DOSAGE_STEPS, SPAN, aligned_zeros, round_up
 
@@ -20,6 +22,7 @@ class Dosages(Store):
     @classmethod
     def zeros(cls, n_individuals: int, n_markers: int, ploidy: int) -> Dosages:
         shape = round_up(n_markers, BLOCK), round_up(n_individuals, SPAN)
+        require_memory(math.prod(shape), f"The dosages of {n_individuals:,} individuals at {n_markers:,} markers")
         return cls(n_individuals, n_markers, aligned_zeros(shape, np.uint8), ploidy)
 
     @property

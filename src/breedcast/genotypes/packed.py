@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from breedcast.genotypes.calls import Store
 from breedcast.genotypes.counts import CallCounts
+from breedcast.genotypes.limits import require_memory
 from breedcast.kernels.calls import count_calls, expand_calls, sum_over_markers, take_calls
 from breedcast.kernels.layout import BLOCK, MISSING, SPAN, aligned_zeros, round_up
 
@@ -17,12 +19,17 @@ class PackedCalls(Store):
     @classmethod
     def zeros(cls, n_individuals: int, n_markers: int) -> PackedCalls:
         shape = round_up(n_markers, BLOCK) // 4, round_up(n_individuals, SPAN)
+        require_memory(math.prod(shape), f"The calls of {n_individuals:,} individuals at {n_markers:,} markers")
         return cls(n_individuals, n_markers, aligned_zeros(shape, np.uint8))
 
     @classmethod
     def from_individual_chunks(cls, chunks: Iterable[NDArray[np.uint8]], n_markers: int) -> PackedCalls:
         """Pack individuals-by-markers chunks, however many there turn out to be."""
-        pieces = [pack_rows(chunk.T) for chunk in chunks]
+        pieces, held = [], 0
+        for chunk in chunks:
+            pieces.append(pack_rows(chunk.T))
+            held += pieces[-1].nbytes
+            require_memory(held, f"Reading on after {sum(piece.shape[1] for piece in pieces):,} individuals")
         calls = cls.zeros(sum(piece.shape[1] for piece in pieces), n_markers)
         calls.fill_columns(pieces)
         return calls

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from breedcast.errors import counted
+from breedcast.errors import InputError, counted
 from breedcast.genotypes.calls import Calls
 
 
@@ -29,6 +29,10 @@ class Genotypes:
     """The largest possible call: 1 for lines coded 0/1."""
     guessed_coding: str | None = None
     """For a table whose coding was not declared, the one that its numbers suggested."""
+    excluded: pd.DataFrame = field(default_factory=lambda: exclusions("marker", [], ""))
+    """What the files hold and these genotypes don't."""
+    strand: str | None = None
+    """Which of an Illumina report's alleles were read."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -47,9 +51,20 @@ class Genotypes:
             calls=self.calls.take(individuals, markers),
         )
 
+    def without_markers(self, dropped: NDArray[np.bool_], reason: str) -> Genotypes:
+        if dropped.all():
+            raise InputError(f"{self.source}: every marker has {reason}. Give markers with two alleles.")
+        listed = pd.concat([self.excluded, exclusions("marker", self.markers["marker"][dropped], reason)])
+        return replace(self.take(np.arange(len(self.ids)), np.flatnonzero(~dropped)), excluded=listed)
+
     def __repr__(self) -> str:
         individuals, markers = self.shape
         return f"<Genotypes: {counted(individuals, 'individual')} x {counted(markers, 'marker')}, from {self.source}>"
+
+
+def exclusions(kind: str, names: ArrayLike, reasons: ArrayLike) -> pd.DataFrame:
+    """Rows for excluded.csv."""
+    return pd.DataFrame({"kind": kind, "name": np.asarray(names), "reason": reasons}, dtype="str")
 
 
 def marker_table(

@@ -16,7 +16,7 @@ _WORDS = 4
 STATE = _WORDS * LANES
 _MOST_DF = 1e4
 """Beyond it, single precision is too coarse for the gamma's acceptance test."""
-_ROOT_HALF_BITS, _FRACTION_BITS = 0x3F3504F3, 23
+_ROOT_HALF_BITS, _EXPONENT_ONE = 0x3F3504F3, 1 << 23
 _LEAST_EXPONENTIAL = 2.0**-26
 """The mean of those that would round to zero."""
 
@@ -27,13 +27,10 @@ def fresh_state(rng: np.random.Generator) -> NDArray[np.int32]:
 
 def log(x: Value) -> Value:
     """Of positive floats, as 2 atanh((m - 1) / (m + 1)) plus the exponent's share, with m within a root 2 of 1."""
-    shifted: Value = x.view(I32) - _ROOT_HALF_BITS
-    fraction = shifted & (2**_FRACTION_BITS - 1)
-    m = (fraction + _ROOT_HALF_BITS).view(F32)
-    s = (m - 1) / (m + 1)
-    return _odd_series(s, [2 / 1, 2 / 3, 2 / 5, 2 / 7]) + (shifted - fraction).to(F32) * (
-        math.log(2) / (1 << _FRACTION_BITS)
-    )
+    shifted = x.view(I32) - _ROOT_HALF_BITS
+    fraction = shifted & (_EXPONENT_ONE - 1)
+    m, exponent = (fraction + _ROOT_HALF_BITS).view(F32), (shifted - fraction).to(F32)
+    return _odd_series((m - 1) / (m + 1), [2 / 1, 2 / 3, 2 / 5, 2 / 7]) + exponent * (math.log(2) / _EXPONENT_ONE)
 
 
 def _odd_series(x: Value, coefficients: list[float]) -> Value:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from breedcast.design.random import MARKER, POLYGENIC
 from breedcast.design.training import TrainingSet
+from breedcast.genotypes.quality import MarkerFilters
 from breedcast.methods.base import Outcome
 from breedcast.methods.holdout import corrected_records, individual_means, random_folds
 from breedcast.methods.models import mean_parts
@@ -50,7 +51,7 @@ def hold_out(
 
     def predict(fold: int, inner: Sampler) -> tuple[pd.DataFrame, NDArray[np.float64]]:
         targets = individual_means(training, records, folds == fold)
-        rest = training.at(folds != fold).with_markers(training.genotypes, min_maf=0)
+        rest = training.at(folds != fold).with_markers(training.genotypes, MarkerFilters())
         parts, effects = {}, pd.Series(0.0, training.genotypes.markers["marker"])
         for k, outcome in enumerate(fit_all(rest, replace(inner, schedule=schedule, chains=1))):
             parts[k] = mean_parts(outcome, training.genotypes, targets.index, sampler.pool)

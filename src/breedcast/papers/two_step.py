@@ -52,7 +52,7 @@ def _fits(plain: Study, related: Study) -> Iterator[tuple[str, Outcome]]:
     sampler, method = plain.sampler, TwoStep(as_published=True)
     yield ANIMAL, related.fit(PedigreeBlup(), related.trainings[0], sampler)
     assert plain.genotypes is not None
-    training = plain.trainings[0].with_markers(plain.genotypes, plain.options.least_maf)
+    training = plain.trainings[0].with_markers(plain.genotypes, plain.options.marker_filters)
     yield BLUP, (first := method.first_step(training, sampler))
     yield ALL, (second := method.refit(training, first, sampler))
     for name, (top, size) in SUBSETS.items():

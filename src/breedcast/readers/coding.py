@@ -23,9 +23,11 @@ Coding = Literal["012", "101", "01"]
 """0/1/2, -1/0/1, or 0/1 for inbred lines; or dosages in that range."""
 
 _RANGES: dict[Coding | None, tuple[int, int]] = {None: (-1, 2), "012": (0, 2), "101": (-1, 1), "01": (0, 1)}
-_MISSING_NUMBERS = {9, -9, 5}
+_MISSING_NUMBERS = {9.0, -9.0, 5.0}
+MOST_PLOIDY = 12
+
 _STEPS = DOSAGE_STEPS // 2
-"""To a unit."""
+"""To a copy, up to ploidy 2."""
 _WRAP = DOSAGE_STEPS + 1
 _MOST_SPELLINGS = 100_000
 
@@ -39,13 +41,19 @@ class Decoder(dict[object, int]):
     A table has numbers under 0 or over 1 but never both, so they share their bytes until `finish` knows which it was.
     """
 
-    def __init__(self, coding: Coding | None, missing: Collection[str]) -> None:
+    def __init__(self, coding: Coding | None, missing: Collection[str], ploidy: int | None = None) -> None:
         if coding not in _RANGES:
             raise InputError(f"--coding is {coding!r}. Choose from {some_of(get_args(Coding))}.")
-        self._coding = coding
+        if ploidy is not None and (coding or ploidy not in range(1, MOST_PLOIDY + 1)):
+            raise InputError(f"--ploidy is {ploidy!r}. Give a whole number up to {MOST_PLOIDY}, and no --coding.")
+        self._coding: Coding | None = coding if ploidy is None else "01" if ploidy == 1 else "012"
+        self._polyploid = ploidy if ploidy and ploidy > 2 else None
+        self._range = (0, self._polyploid) if self._polyploid else _RANGES[self._coding]
+        self._steps = DOSAGE_STEPS / (self._polyploid or 2)
         self._missing_words = MISSING_WORDS | {word.casefold() for word in missing}
-        self._missing_numbers = _MISSING_NUMBERS | set(filter(math.isfinite, map(_number, missing)))
-        self._least, self._most, self._has_dosages = 0.0, 0.0, False
+        self._missing_numbers = {code for code in _MISSING_NUMBERS if not 0 <= code <= self._range[1]}
+        self._missing_numbers |= set(filter(math.isfinite, map(_number, missing)))
+        self._least, self._most, self._has_dosages = 0.0, 0.0, bool(self._polyploid)
 
     def __missing__(self, cell: object) -> int:
         word = str(cell).strip().casefold()
@@ -54,19 +62,18 @@ class Decoder(dict[object, int]):
             symbol = MISSING_DOSAGE
         else:
             self._admit(number)
-            symbol = round(number * _STEPS) % _WRAP
+            symbol = round(number * self._steps) % _WRAP
         # No NaN equals another, so each would take a new entry.
         if (word != "nan" or isinstance(cell, str)) and len(self) < _MOST_SPELLINGS:
             self[cell] = symbol
         return symbol
 
     def _admit(self, number: float) -> None:
-        least, most = _RANGES[self._coding]
-        if not least <= number <= most:
-            calls = _spelled_out(self._coding or "012")
+        if not self._range[0] <= number <= self._range[1]:
+            calls = _spelled_out(self._range if self._coding else _RANGES["012"])
             raise KeyError(
                 f"which is not one of {calls}, nor a dosage between them. "
-                "Correct it, or if it marks a missing call, name it with --missing-call"
+                "Correct it; name a code for no call with --missing-call; or give --ploidy"
             )
         least_seen, most_seen = min(self._least, number), max(self._most, number)
         if least_seen < 0 and most_seen > 1:
@@ -88,8 +95,8 @@ class Decoder(dict[object, int]):
     def decode_array(self, cells: NDArray[Any], place: Callable[[int], str]) -> NDArray[np.uint8]:
         if cells.dtype.kind == "f":
             # Dosages are kept to a step anyway, and then have few distinct values.
-            is_dosage = (cells > -1) & (cells < 2) & ~np.isin(cells, list(self._missing_numbers))
-            cells = np.where(is_dosage, np.rint(cells * np.float64(_STEPS)) / _STEPS, cells)
+            is_dosage = (cells > -1) & (cells < self._range[1]) & ~np.isin(cells, list(self._missing_numbers))
+            cells = np.where(is_dosage, np.rint(cells * np.float64(self._steps)) / self._steps, cells)
         kinds, distinct = pd.factorize(cells, use_na_sentinel=False)
         symbols = self.decode(list(distinct), lambda kind: place(int(np.argmax(kinds == kind))))
         return np.frombuffer(symbols, np.uint8)[kinds]
@@ -114,7 +121,7 @@ class Decoder(dict[object, int]):
     def _as_dosages(self, packed: PackedCalls, chunks: list[NDArray[np.uint8]]) -> Dosages:
         """The packed individuals come first."""
         least, markers = _RANGES[self.coding][0], np.arange(packed.n_markers)
-        by_symbol = ((np.arange(256) - least * _STEPS) % _WRAP * (2 // self.ploidy)).astype(np.uint8)
+        by_symbol = ((np.arange(256) - least * _STEPS) % _WRAP * (2 if self.ploidy == 1 else 1)).astype(np.uint8)
         by_symbol[MISSING_DOSAGE] = MISSING_DOSAGE
         by_call = np.tile(by_symbol[[0, _STEPS, (least or 2) * _STEPS % _WRAP, MISSING_DOSAGE]], (len(markers), 1))
         pieces = [
@@ -131,9 +138,9 @@ class Decoder(dict[object, int]):
         if self.coding == "101" and not self._coding and not self._has_dosages:
             _refuse_impossible_heterozygotes(calls, source)
         if self._has_dosages:
-            log.info("%s: the calls are dosages from %d to %d.", source, *_RANGES[self.coding])
+            log.info("%s: the calls are dosages, from %g to %g.", source, self._least, self._most)
         elif self.coding != "012":
-            log.info("%s: the calls are coded %s.", source, _spelled_out(self.coding))
+            log.info("%s: the calls are coded %s.", source, _spelled_out(_RANGES[self.coding]))
         guess = None if self._coding else self.coding
         return Genotypes(ids, marker_table(names), calls, source, ploidy=self.ploidy, guessed_coding=guess)
 
@@ -144,11 +151,11 @@ class Decoder(dict[object, int]):
 
     @property
     def ploidy(self) -> int:
-        return 1 if self.coding == "01" else 2
+        return self._polyploid or (1 if self.coding == "01" else 2)
 
 
-def _spelled_out(coding: Coding) -> str:
-    least, most = _RANGES[coding]
+def _spelled_out(calls: tuple[int, int]) -> str:
+    least, most = calls
     return "/".join(map(str, range(least, most + 1)))
 
 

@@ -1,49 +1,81 @@
-"""Genotypes as a table of numbers, with individuals in rows: a text file, a data frame or an array."""
+"""Genotypes as a table of numbers, in either orientation: a text file, a data frame or an array."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from breedcast.errors import InputError
-from breedcast.genotypes.calls import chunk_ranges, chunk_size
+from breedcast.genotypes.building import transposed
+from breedcast.genotypes.calls import Store, chunk_ranges, chunk_size
 from breedcast.genotypes.store import Genotypes
 from breedcast.readers.coding import Decoder, could_be_call
+from breedcast.readers.maps import HEADINGS, described_markers, describes_markers
 from breedcast.readers.names import unique_names
-from breedcast.readers.text import Row, cell_text, clean_name, read_rows
+from breedcast.readers.table import Table
+from breedcast.readers.text import Row, cell_text, clean_name, fit_to_width, read_rows
 
 _HEAD_ROWS = 30
 _ID_NAMES = {"id", "iid"}
-_ONE_ROW_EACH = "Give each individual one row, which starts with its ID."
-_ONE_NAME_EACH = "Give each marker a name of its own."
 
 
-def read_numeric_file(path: Path, decoder: Decoder) -> Genotypes:
+class _Axis(NamedTuple):
+    unit: str
+    name: str
+    remedy: str
+
+
+_IDS = _Axis("individual", "ID", "Give each individual once, with an ID of its own.")
+_MARKERS = _Axis("marker", "marker name", "Give each marker a name of its own.")
+
+
+def read_numeric_file(path: Path, decoder: Decoder, *, markers_in_rows: bool) -> Genotypes:
     _, rows = read_rows(path)
     head = list(itertools.islice(rows, _HEAD_ROWS))
     header, body = _split_header(path, head)
     id_column = 1 if _starts_with_row_numbers(header, body) else 0
-    names = [clean_name(cell) for cell in header.cells[id_column + 1 :]]
-    unique_names(names, "marker name", lambda k: f"{path}, line {header.line}, marker {k + 1}", _ONE_NAME_EACH)
-    ids, lines = [], []
+    markers_in_rows |= bool(HEADINGS["marker"].fullmatch(clean_name(header.cells[id_column])))
+    described = list(itertools.takewhile(describes_markers, header.cells[id_column + 1 :])) if markers_in_rows else []
+    across, down = (_IDS, _MARKERS) if markers_in_rows else (_MARKERS, _IDS)
+    first = id_column + 1 + len(described)
+    names = [clean_name(cell) for cell in header.cells[first:]]
+    columns = unique_names(
+        names, across.name, lambda k: f"{path}, line {header.line}, {across.unit} {k + 1}", across.remedy
+    )
+    calls, leading = decode_rows(path, header, itertools.chain(body, rows), first, decoder, across.unit)
+    lines, labels = leading.index, leading[id_column].map(clean_name).tolist()
+    index = unique_names(labels, down.name, lambda k: f"{path}, line {lines[k]}", down.remedy)
+    if not markers_in_rows:
+        return replace(decoder.finish(calls, index, names, str(path)), files=(path,))
+    genotypes = decoder.finish(transposed(calls, decoder.ploidy), columns, labels, str(path))
+    table = Table(leading.iloc[:, id_column:].set_axis(["marker", *described], axis=1), str(path), "line")
+    return replace(genotypes, markers=described_markers(table), files=(path,))
+
+
+def decode_rows(
+    path: Path, header: Row, rows: Iterable[Row], first: int, decoder: Decoder, across: str = "marker"
+) -> tuple[Store, pd.DataFrame]:
+    """The calls from column `first` on, and by line, the cells before them."""
+    names, leading = [clean_name(cell) for cell in header.cells[first:]], {}
+    if not names:
+        raise InputError(f"{path}, line {header.line} names no {across}s. Export the genotypes again.")
 
     def decode(row: Row) -> bytes:
-        cells = _fit_to_header(path, row, header)
-        ids.append(clean_name(cells[id_column]))
-        lines.append(row.line)
-        return decoder.decode(cells[id_column + 1 :], lambda k: f"{path}, line {row.line}: marker {names[k]!r}")
+        cells = fit_to_width(path, row, len(header.cells))
+        leading[row.line] = cells[:first]
+        return decoder.decode(cells[first:], lambda k: f"{path}, line {row.line}: {across} {names[k]!r}")
 
     def chunks(decoded: Iterator[bytes]) -> Iterator[NDArray[np.uint8]]:
         while chunk := b"".join(itertools.islice(decoded, chunk_size(len(names)))):
             yield np.frombuffer(chunk, np.uint8).reshape(-1, len(names))
 
-    calls = decoder.store(chunks(map(decode, itertools.chain(body, rows))), len(names))
-    index = unique_names(ids, "ID", lambda k: f"{path}, line {lines[k]}", _ONE_ROW_EACH)
-    return replace(decoder.finish(calls, index, names, str(path)), files=(path,))
+    calls = decoder.store(chunks(map(decode, rows)), len(names))
+    return calls, pd.DataFrame(list(leading.values()), list(leading), range(first), dtype="str")
 
 
 def _split_header(path: Path, head: list[Row]) -> tuple[Row, list[Row]]:
@@ -84,16 +116,6 @@ def _are_ids(name: str, cells: list[str]) -> bool:
     return len(set(cells)) == len(cells) and not all(map(could_be_call, cells))
 
 
-def _fit_to_header(path: Path, row: Row, header: Row) -> list[str]:
-    width = len(header.cells)
-    if len(row.cells) < width or any(map(str.strip, row.cells[width:])):
-        raise InputError(
-            f"{path}, line {row.line}: the row of {row.cells[0][:40]!r} has {len(row.cells):,} cells, where the header "
-            f"calls for {width:,}. Give every marker a call or NA, and check that the file is not truncated."
-        )
-    return row.cells[:width]
-
-
 def read_numeric_frame(frame: pd.DataFrame, decoder: Decoder) -> Genotypes:
     """IDs are the index, or the first column where the index has no name and that column holds IDs."""
     source = "the genotype table"
@@ -106,8 +128,8 @@ def read_numeric_frame(frame: pd.DataFrame, decoder: Decoder) -> Genotypes:
             f"The genotype table has the shape {frame.shape}. Give individuals in rows, markers in columns."
         )
     ids, names = ([clean_name(cell_text(label)) for label in axis] for axis in frame.axes)
-    index = unique_names(ids, "ID", lambda k: f"{source}, row {k + 1}", _ONE_ROW_EACH)
-    unique_names(names, "marker name", lambda k: f"{source}, marker {k + 1}", _ONE_NAME_EACH)
+    index = unique_names(ids, "ID", lambda k: f"{source}, row {k + 1}", _IDS.remedy)
+    unique_names(names, "marker name", lambda k: f"{source}, marker {k + 1}", _MARKERS.remedy)
 
     def decode(rows: range) -> NDArray[np.uint8]:
         def place(cell: int) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -14,10 +14,14 @@ from numpy.typing import NDArray
 from breedcast.design.records import Records
 from breedcast.errors import InputError
 from breedcast.readers.formula import read_formula
+from breedcast.readers.pedigree_columns import PARENT_HEADING
 from breedcast.readers.table import ROW_NUMBERS, Table, TableSource, read_table
 from breedcast.readers.text import first_line
 
 PhenotypeSource: TypeAlias = "TableSource | pd.Series[Any] | NDArray[Any]"
+
+_ID_HEADINGS = "id", "iid"
+_FEWEST_VALUES = 5
 
 
 @dataclass(frozen=True)
@@ -39,14 +43,18 @@ def read_phenotypes(
     genotyped: pd.Index[str] | None,
     fixed: str | None = None,
     random: Sequence[str] = (),
+    any_trait: bool = False,
 ) -> Phenotypes:
-    """An array has one value for each of the `genotyped`, in their order."""
+    """An array has one value for each of the `genotyped`, in their order.
+
+    With `any_trait`, no `traits` stands for all columns of measurements.
+    """
     if not isinstance(source, str | os.PathLike | pd.DataFrame):
         source = _one_trait_frame(source, traits, genotyped)
         traits = traits or [str(source.columns[0])]
-    if not traits:
+    if not (traits or any_trait):
         raise InputError("No trait is given. Name a column of the phenotypes with --trait.")
-    table = read_table(source, label="the phenotype table", header_with=traits)
+    table = read_table(source, label="the phenotype table", header_with=traits or _ID_HEADINGS)
     id_column = default_id_column(table, traits) if id_column is None else id_column
     if id_column in traits:
         raise InputError(f"{table.source}: {id_column!r} is both the trait and the ID. Name the ID column with --id.")
@@ -56,6 +64,8 @@ def read_phenotypes(
     levels = {name: table.levels(name, missing) for name in random}
     # An ID such as NA is no missing level.
     levels |= {name: ids for name in random if table.name_of(name) == table.name_of(id_column)}
+    others = [id_column, weights_column, *formula.columns, *random]
+    traits = traits or _measured(table, {table.name_of(name) for name in others if name})
     for trait in traits:
         if table.name_of(trait) in (*formula.columns, *map(table.name_of, random)):
             raise InputError(f"{trait} is the trait, so it can't also be in --fixed or --random. Take it out there.")
@@ -71,6 +81,16 @@ def read_phenotypes(
         for trait in dict.fromkeys(traits)
     ]
     return Phenotypes(records, table, ids)
+
+
+def _measured(table: Table, skipped: Collection[str]) -> list[str]:
+    """The columns that are mostly numbers, and have too many of them to be codes such as sexes."""
+    names = [
+        str(name) for name in table.cells.columns.drop_duplicates(keep=False) if name not in {*skipped, *ROW_NUMBERS}
+    ]
+    cells = {name: pd.Series(table.column(name).unique()) for name in names if not PARENT_HEADING.fullmatch(name)}
+    numbers = {name: text.str.fullmatch(r"[-+]?[\d.,]+([eE][-+]?\d+)?") for name, text in cells.items()}
+    return [name for name, found in numbers.items() if found.sum() >= _FEWEST_VALUES and found.mean() > 0.8]
 
 
 def _one_trait_frame(

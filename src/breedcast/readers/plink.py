@@ -8,16 +8,14 @@ import pandas as pd
 from breedcast.errors import InputError
 from breedcast.genotypes.calls import chunk_ranges, chunk_size
 from breedcast.genotypes.packed import PackedCalls
-from breedcast.genotypes.store import Genotypes, marker_table
+from breedcast.genotypes.store import Genotypes
 from breedcast.kernels.calls import from_bed, to_bed
 from breedcast.kernels.layout import round_up
-from breedcast.readers.names import unique_names
-from breedcast.readers.text import first_line, read_lines
+from breedcast.readers.plink_text import read_bim, read_fam
 
 SUFFIXES = (".bed", ".bim", ".fam")
 BED_MAGIC = b"\x6c\x1b\x01"  # The last byte says that the file runs marker by marker.
 _NO_COPIES = 0xFF
-_UNKNOWN_ALLELES = ["0", "."]
 
 
 def read_plink(prefix: Path) -> Genotypes:
@@ -26,51 +24,9 @@ def read_plink(prefix: Path) -> Genotypes:
     for path in (bed, bim, fam):
         if not path.is_file():
             raise InputError(f"{path} does not exist. PLINK genotypes need their .bed, .bim and .fam side by side.")
-    ids, markers = _read_ids(fam), _read_markers(bim)
+    ids, markers = read_fam(fam), read_bim(bim)
     _check_bed(bed, len(ids), len(markers))
     return Genotypes(ids, markers, _read_calls(bed, len(ids), len(markers)), source=str(bed), files=(bed, bim, fam))
-
-
-def _read_columns(path: Path, names: list[str]) -> pd.DataFrame:
-    """Indexed by line."""
-    rows = {line: cells for line, cells in enumerate(map(str.split, read_lines(path)), start=1) if cells}
-    if not rows:
-        raise InputError(f"{path} is empty. Export the genotypes again.")
-    for line, cells in rows.items():
-        if len(cells) != len(names):
-            raise InputError(
-                f"{path}, line {line}: {' '.join(cells)[:80]!r} has {len(cells)} fields. "
-                f"A {path.suffix} file has {len(names)}, none with a space in it: {', '.join(names)}."
-            )
-    return pd.DataFrame(list(rows.values()), index=list(rows), columns=names, dtype="str")
-
-
-def _read_ids(fam: Path) -> "pd.Index[str]":
-    table = _read_columns(fam, ["family", "individual", "father", "mother", "sex", "phenotype"])
-    remedy = "Records are matched on this ID alone, so it must differ even between families (plink2 --update-ids)."
-    return unique_names(
-        table["individual"].tolist(), "individual ID", lambda k: f"{fam}, line {table.index[k]}", remedy
-    )
-
-
-def _read_markers(bim: Path) -> pd.DataFrame:
-    table = _read_columns(bim, ["chromosome", "name", "centimorgans", "position", "allele 1", "allele 2"])
-    positions = pd.to_numeric(table["position"], errors="coerce")
-    if line := first_line(~(positions.abs() < 2**53) | (positions % 1 != 0)):
-        raise InputError(
-            f"{bim}, line {line}: the position is {table['position'][line]!r}. Give whole base pairs, or 0."
-        )
-    names = table["name"].mask(table["name"] == ".", table["chromosome"] + ":" + table["position"]).tolist()
-    remedy = "Predictions match markers by name, so rename or drop one (plink2 --set-all-var-ids or --rm-dup)."
-    unique_names(names, "marker name", lambda k: f"{bim}, line {table.index[k]}", remedy)
-    alleles = table[["allele 1", "allele 2"]].replace(_UNKNOWN_ALLELES, "").to_numpy()
-    return marker_table(
-        names,
-        chromosomes=table["chromosome"].to_numpy(),
-        positions=positions.to_numpy(),
-        effect_alleles=alleles[:, 0],
-        other_alleles=alleles[:, 1],
-    )
 
 
 def _check_bed(bed: Path, n_individuals: int, n_markers: int) -> None:

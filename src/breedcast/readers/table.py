@@ -129,7 +129,8 @@ def read_table(
 ) -> Table:
     """The header is the first row that has one of the names `header_with`. `label` names a data frame in messages.
 
-    If the header is optional and no row has such a name, the columns are numbered from 1.
+    If the header is optional and no row has such a name, or the names are numbers and there is no header, the columns
+    are numbered from 1.
     """
     if isinstance(source, pd.DataFrame):
         if any(source.index.names) or source.index.dtype.kind not in "iu":
@@ -139,9 +140,12 @@ def read_table(
         return Table(cells.set_axis(names, axis="columns").set_axis(range(1, len(source) + 1)), label)
     path = Path(source)
     delimiter, rows = read_rows(path)
+    sample = list(itertools.islice(rows, _SAMPLE_ROWS))
     if not isinstance(header_with, re.Pattern):
+        if _has_only_numbered_columns(sample, header_with):
+            header_with, header_optional = ["\0"], True
         header_with = re.compile("|".join(map(re.escape, header_with)), re.IGNORECASE)
-    header, body = _split_header(path, list(itertools.islice(rows, _SAMPLE_ROWS)), header_with, header_optional)
+    header, body = _split_header(path, sample, header_with, header_optional)
     names = [clean_name(cell) for cell in header.cells]
     if row_names := _has_row_names(body, len(names), delimiter):
         names.insert(0, "")
@@ -156,6 +160,18 @@ def read_table(
         )
     cells = pd.DataFrame(np.array(flat, object).reshape(len(lines), -1), index=lines, columns=names, dtype="str")
     return Table(cells, str(path), "line", delimiter)
+
+
+def _has_only_numbered_columns(rows: list[Row], wanted: Collection[str]) -> bool:
+    """Whether columns are asked for by number, and the first row is like the others: words only above words."""
+    if not rows or not wanted or not all(name.isdecimal() and int(name) <= len(rows[0].cells) for name in wanted):
+        return False
+
+    def is_word(cell: str) -> bool:
+        return not re.search(r"\d", cell) and cell.strip().casefold() not in MISSING_WORDS
+
+    columns = itertools.zip_longest(*(row.cells for row in rows), fillvalue="")
+    return not any(is_word(first) and not any(map(is_word, rest)) for first, *rest in columns)
 
 
 def _split_header(path: Path, rows: list[Row], wanted: re.Pattern[str], optional: bool) -> tuple[Row, list[Row]]:

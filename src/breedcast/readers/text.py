@@ -13,6 +13,7 @@ from typing import NamedTuple
 import chardet
 import numpy as np
 import pandas as pd
+import python_calamine
 from clevercsv import Detector
 
 from breedcast.errors import InputError
@@ -20,6 +21,8 @@ from breedcast.output import FORMULA
 
 MISSING_WORDS = frozenset({"", ".", "na", "n/a", "#n/a", "nan", "null", "none", "<na>"})
 """Cells that mean 'no value' in any numeric column, in lower case."""
+
+WORKBOOKS = ".xlsx", ".xlsm", ".xls", ".ods"
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 _ENCODING_SAMPLE = 2**22
@@ -67,12 +70,28 @@ def read_lines(path: Path) -> Iterator[str]:
 
 def read_rows(path: Path) -> tuple[str, Iterator[Row]]:
     """The delimiter, and the rows that hold anything."""
+    if path.suffix.lower() in WORKBOOKS:
+        return ",", _sheet_rows(path)
     lines = read_lines(path)
     head = list(itertools.islice(lines, _DIALECT_LINES))
     sample = "\n".join(re.sub(" +", " ", line[:_DIALECT_COLUMNS].strip(" \n")) for line in head if line.strip())
     dialect = Detector().detect(sample, delimiters=list(",;\t| ")) if sample else None
     delimiter = (dialect and dialect.delimiter) or ","
     return delimiter, _split(path, itertools.chain(head, lines), delimiter)
+
+
+def _sheet_rows(path: Path) -> Iterator[Row]:
+    """Of the first visible sheet that holds anything."""
+    try:
+        with python_calamine.load_workbook(path) as book:
+            shown = python_calamine.SheetVisibleEnum.Visible
+            names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == shown]
+            sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+            above, values = next(((sheet.start[0], sheet.to_python()) for sheet in sheets if sheet.start), (0, []))
+    except (python_calamine.CalamineError, OSError) as error:
+        raise InputError(f"Cannot read {path} as a workbook ({error}). Check the path, or save it again.") from error
+    rows = (Row(line, [cell_text(value) for value in row]) for line, row in enumerate(values, start=above + 1))
+    return (row for row in rows if any(map(str.strip, row.cells)))
 
 
 def _split(path: Path, lines: Iterable[str], delimiter: str) -> Iterator[Row]:
@@ -91,6 +110,21 @@ def _split(path: Path, lines: Iterable[str], delimiter: str) -> Iterator[Row]:
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{path}, line {line}: {error}. Check the quotes on that line.") from error
+
+
+def fit_to_width(path: Path, row: Row, width: int) -> list[str]:
+    """A row of genotypes, which may have nothing but empty cells beyond its calls."""
+    if len(row.cells) < width or any(map(str.strip, row.cells[width:])):
+        raise InputError(
+            f"{path}, line {row.line}: the row of {row.cells[0][:40]!r} has {len(row.cells):,} cells, where "
+            f"{width:,} are called for. Give every call or NA, and check that the file is not truncated."
+        )
+    return row.cells[:width]
+
+
+def read_words(path: Path) -> Iterator[Row]:
+    """For formats whose cells stand between any white space."""
+    return (Row(line, cells) for line, cells in enumerate(map(str.split, read_lines(path)), start=1) if cells)
 
 
 def first_line(faults: "pd.Series[bool]") -> int | None:

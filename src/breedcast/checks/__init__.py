@@ -1,0 +1,1 @@
+"""What looks wrong in the data. `check` reports it, and `fit` warns of it."""

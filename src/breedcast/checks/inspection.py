@@ -1,0 +1,105 @@
+"""All the checks together, as users hold them."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from breedcast.checks.records import COLUMNS, outlier_messages, outliers
+from breedcast.checks.samples import IndividualFilters, Samples
+from breedcast.design.training import TrainingSet
+from breedcast.errors import counted
+from breedcast.genotypes.quality import MarkerFilters, hardy_weinberg, minor_frequencies
+from breedcast.genotypes.store import Genotypes, exclusions
+from breedcast.output import publish, write_csv, write_json
+from breedcast.readers.phenotypes import Phenotypes
+from breedcast.relatives import Relatives
+
+_TABLES = "individuals", "markers", "duplicates", "parent_conflicts", "outliers", "excluded"
+FILES = (*(f"{name}.csv" for name in _TABLES), "summary.json")
+
+_EXTREME_P = 1e-6
+
+
+@dataclass(frozen=True, repr=False)
+class Inspection:
+    """What `breedcast.check` found.
+
+    Attributes:
+        individuals: id and call_rate.
+        markers: With call_rate, maf and hwe_p, over all individuals that stay.
+        duplicates: Each individual whose genotypes are nearly those of an earlier one.
+        parent_conflicts: Each parent that the genotypes contradict.
+        outliers: Each record far from the rest.
+        excluded: What a fit would leave out, if all were recorded, with the reason.
+        summary: The sizes, and the `findings` in words.
+    """
+
+    individuals: pd.DataFrame
+    markers: pd.DataFrame
+    duplicates: pd.DataFrame
+    parent_conflicts: pd.DataFrame
+    outliers: pd.DataFrame
+    excluded: pd.DataFrame
+    summary: dict[str, Any]
+
+    def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write the tables and summary.json, all or none. Earlier results are kept unless `overwrite`."""
+        with publish(Path(folder), FILES, overwrite=overwrite) as staging:
+            for name in _TABLES:
+                write_csv(getattr(self, name), staging / f"{name}.csv")
+            write_json(self.summary, staging / "summary.json")
+
+    def __repr__(self) -> str:
+        summary = self.summary
+        size = f"{counted(summary['individuals'], 'individual')} and {counted(summary['markers'], 'marker')}"
+        kinds = self.excluded.drop_duplicates(["kind", "name"])["kind"].value_counts()
+        left_out = " and ".join(counted(count, str(kind)) for kind, count in kinds.items() if kind != "record")
+        lines = [
+            f"{size}, with {summary['call_rate']:.1%} of the calls.",
+            *(summary["findings"] or ["Nothing looks wrong."]),
+        ]
+        return "\n".join([*lines, f"A fit would leave out {left_out or 'no individual and no marker'}."])
+
+
+def inspect(
+    genotypes: Genotypes,
+    relatives: Relatives | None,
+    phenotypes: Phenotypes | None,
+    marker_filters: MarkerFilters,
+    individual_filters: IndividualFilters,
+) -> Inspection:
+    samples = Samples.of(genotypes, relatives)
+    kept = individual_filters.applied(genotypes, samples)
+    counts, ploidy = kept.calls.counts, kept.ploidy
+    markers = kept.markers.assign(
+        call_rate=counts.called / counts.individuals,
+        maf=minor_frequencies(counts, ploidy),
+        hwe_p=hardy_weinberg(counts, ploidy),
+    )
+    faults = marker_filters.faults(counts, ploidy)
+    trainings = [
+        TrainingSet.of(records, kept, None, permanent_environment=False)
+        for records in (phenotypes.records if phenotypes else ())
+    ]
+    far = pd.concat(map(outliers, trainings), ignore_index=True) if trainings else pd.DataFrame(columns=COLUMNS)
+    excluded = [kept.excluded, exclusions("marker", markers["marker"][faults != ""], faults[faults != ""])]
+    excluded += [training.excluded for training in trainings]
+    findings = samples.messages() + outlier_messages(far)
+    if extreme := int((markers["hwe_p"] < _EXTREME_P).sum()):
+        findings.append(
+            f"Far from Hardy-Weinberg proportions (p < {_EXTREME_P:g}): {counted(extreme, 'marker')}. "
+            "--min-hwe-p leaves such markers out."
+        )
+    summary = {
+        **dict(zip(("individuals", "markers"), genotypes.shape, strict=True)),
+        "call_rate": float(samples.individuals["call_rate"].mean()),
+        "records": {training.trait: len(training.values) for training in trainings},
+        "findings": findings,
+    }
+    listed = pd.concat(excluded).drop_duplicates(ignore_index=True)
+    return Inspection(samples.individuals, markers, samples.duplicates, samples.parent_conflicts, far, listed, summary)

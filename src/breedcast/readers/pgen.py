@@ -1,0 +1,82 @@
+"""PLINK 2's .pgen with its .pvar and .psam, through pgenlib. Calls count the ALT allele."""
+
+import os
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from breedcast.errors import InputError
+from breedcast.genotypes.building import store_by_marker
+from breedcast.genotypes.limits import require_memory
+from breedcast.genotypes.store import Genotypes
+from breedcast.readers.extras import library
+from breedcast.readers.letters import TOO_MANY_ALLELES
+from breedcast.readers.names import checked_markers
+from breedcast.readers.plink_text import individual_ids, read_columns, read_fam
+from breedcast.readers.text import read_words
+
+SUFFIXES = ".pgen", ".pvar", ".psam"
+
+
+def read_pgen(prefix: Path) -> Genotypes:
+    pgen, pvar, psam = files = [Path(f"{prefix}{suffix}") for suffix in SUFFIXES]
+    if not pvar.is_file():
+        pvar = files[1] = next(filter(Path.is_file, [Path(f"{pvar}.zst"), Path(f"{pvar}.gz")]), pvar)
+    for path in files:
+        if not path.is_file():
+            raise InputError(
+                f"{path} does not exist. PLINK 2 genotypes need their .pgen, .pvar and .psam side by side."
+            )
+    pgenlib, ids = library("pgenlib", "pgen", pgen), _read_psam(psam)
+    try:
+        with (
+            pgenlib.PvarReader(os.fsencode(pvar)) as sites,
+            pgenlib.PgenReader(os.fsencode(pgen), len(ids), pvar=sites) as file,
+        ):
+            table = pd.DataFrame([_describe(sites, k) for k in range(sites.get_variant_ct())])
+            require_memory(len(ids) * len(table) // 2, f"Reading {pgen}")
+            has_more = np.diff(sites.get_allele_idx_offsets()) > 2
+            calls = store_by_marker(_rows(file, has_more, len(ids)), len(ids))
+    except (RuntimeError, UnicodeError) as error:
+        raise InputError(f"Cannot read {pgen} ({str(error).strip()}). Copy its three files again.") from error
+    markers = checked_markers(table, lambda k: f"{pvar}, variant {k + 1}")
+    return Genotypes(ids, markers, calls, str(pgen), tuple(files)).without_markers(has_more, TOO_MANY_ALLELES)
+
+
+def _read_psam(psam: Path) -> "pd.Index[str]":
+    """With no header, it is a .fam."""
+    header, rows = None, read_words(psam)
+    for row in rows:
+        if not row.cells[0].startswith("#"):
+            rows = chain([row], rows)
+            break
+        header = row.cells if row.cells[0] in ("#FID", "#IID") else header
+    if header is None:
+        return read_fam(psam)
+    names = [header[0].removeprefix("#"), *header[1:]]
+    if names.count("IID") != 1:
+        raise InputError(f"{psam} needs one column IID. Export the genotypes again.")
+    return individual_ids(psam, read_columns(psam, names, rows)["IID"])
+
+
+def _describe(sites: Any, k: int) -> dict[str, object]:
+    text = {
+        "marker": sites.get_variant_id(k),
+        "chromosome": sites.get_variant_chrom(k),
+        "effect_allele": sites.get_allele_code(k, 1),
+        "other_allele": sites.get_allele_code(k, 0),
+    }
+    return {column: value.decode() for column, value in text.items()} | {"position": sites.get_variant_pos(k)}
+
+
+def _rows(file: Any, skipped: NDArray[np.bool_], size: int) -> Iterator[NDArray[np.float32]]:
+    for k, skip in enumerate(skipped):
+        dosages = np.zeros(size, np.float32)
+        if not skip:
+            file.read_dosages(k, dosages)
+        yield np.where(dosages < 0, np.float32(np.nan), dosages)
