@@ -1,4 +1,4 @@
-"""Time every feature through Python and through the command line, at a usual size and at ten times as many genotypes.
+"""Time every feature through Python and through the command line, at three sizes that are ten times apart.
 
     python -m benchmarks.features
 
@@ -57,7 +57,7 @@ def jobs(folder: Path, individuals: int, markers: int) -> dict[str, Job]:
         },
         "fit, pedigree-blup": (partial(fit, method="pedigree-blup", pedigree=pedigree), None),
         "fit, bayes-r with a pedigree": (partial(fit, pedigree=pedigree), None),
-        "compare": (partial(bc.compare, bed, records, trait="y"), None),
+        "compare, two methods": (partial(bc.compare, bed, records, trait="y", methods=["bayes-r", "snp-blup"]), None),
         "save": (partial(saved.save, model, overwrite=True), None),
         "load": (partial(bc.load, model), None),
         "predict": (partial(saved.predict, bed), [*predict, bed]),
@@ -75,7 +75,7 @@ def timed(job: Job) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--sizes", nargs="+", default=["500x3000", "1500x10000", "6000x25000"])
+    parser.add_argument("--sizes", nargs="+", default=["500x3000", "1500x10000", "5000x30000"])
     parser.add_argument("--skip", nargs="*", default=[], help="names of jobs")
     arguments = parser.parse_args()
     logging.disable(logging.WARNING)
