@@ -24,7 +24,7 @@ AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi
 
 LARGE = 10**8
 """Genotypes, from which on BGLR is too slow to run for long enough to count its effective draws."""
-_BGLR_SECONDS, _BGLR_SECONDS_PER_GENOTYPE, _BGLR_ITERATIONS_IF_LARGE = 20, 4e-10, 30
+_BGLR_SECONDS, _BGLR_SECONDS_PER_GENOTYPE, _BGLR_ITERATIONS_IF_LARGE = 15, 4e-10, 30
 _OUR_ITERATIONS, _REPEATS = 4000, 3
 
 

@@ -10,8 +10,9 @@ import numpy as np
 from numpy import float32
 from numpy.typing import NDArray
 
+from breedcast.kernels.dosages import add_dosages, dot_dosages
 from breedcast.kernels.jit import kernel_part
-from breedcast.kernels.layout import BLOCK, BLOCK_ROWS, MISSING_DOSAGE, SPAN, aligned_zeros
+from breedcast.kernels.layout import BLOCK, BLOCK_ROWS, SPAN, aligned_zeros
 from breedcast.kernels.routines import (
     COPY,
     TABLE,
@@ -111,7 +112,7 @@ def add_changes(blocks: Blocks, block: int, tile: int, u: Workspace) -> None:
     start, stop, changed = blocks.tiles[tile, 0], blocks.tiles[tile, 1], u.changed[: u.changed[BLOCK]]
     if blocks.dosage_step:
         if changed.size:
-            _add_dosages(blocks, block, changed, u, start, stop)
+            add_dosages(blocks, block, changed, u.changes, u.values, start, stop)
     elif changed.size or block < 0:
         bits = add_table_entries(
             blocks.rows, block, changed, u.tables, u.numbers, blocks.weights, u.values, start, stop
@@ -140,7 +141,7 @@ def multiply_transposed(blocks: Blocks, block: int, tile: int, u: Workspace) -> 
     start, stop, means = blocks.tiles[tile, 0], blocks.tiles[tile, 1], blocks.means[block * BLOCK :]
     out, part, codes = u.products[tile, 0], u.products[tile, 1], u.mean_codes[tile]
     if blocks.dosage_step:
-        _multiply_dosages(blocks, block, u.values[start:stop], start, out)
+        dot_dosages(blocks, block, u.values, start, stop, out)
         return
     last = tile + 1 == len(blocks.tiles)
     ahead = (BLOCK_ROWS * blocks.rows.shape[1] + blocks.tiles[0, 0] if last else blocks.tiles[tile + 1, 0]) - start
@@ -159,29 +160,3 @@ def multiply_transposed(blocks: Blocks, block: int, tile: int, u: Workspace) -> 
             dot_calls(blocks.rows, block, u.digits[place], start, stop, ahead, part)
         for m in range(BLOCK):
             out[m] += step * (part[m] - means[m] * total)
-
-
-@kernel_part
-def _centred(dosage: np.uint8, step: float32, mean: float32) -> float32:
-    return float32(0) if dosage == np.uint8(MISSING_DOSAGE) else float32(dosage) * step - mean
-
-
-@kernel_part
-def _multiply_dosages(blocks: Blocks, block: int, values: NDArray[float32], start: int, out: NDArray[float32]) -> None:
-    for m in range(BLOCK):
-        row, mean, total = blocks.rows[block * BLOCK + m, start:], blocks.means[block * BLOCK + m], float32(0)
-        for i in range(values.size):
-            total += _centred(row[i], blocks.dosage_step, mean) * values[i]
-        out[m] = total
-
-
-@kernel_part
-def _add_dosages(blocks: Blocks, block: int, changed: NDArray[np.int64], u: Workspace, start: int, stop: int) -> None:
-    values, sums, weights = u.values[start:stop], u.remainder[start:stop], blocks.weights[start:stop]
-    for m in changed:
-        row, mean, change = blocks.rows[block * BLOCK + m, start:], blocks.means[block * BLOCK + m], u.changes[m]
-        for i in range(sums.size):
-            sums[i] += _centred(row[i], blocks.dosage_step, mean) * change
-    for i in range(sums.size):
-        values[i] += weights[i] * sums[i]
-        sums[i] = 0
