@@ -4,20 +4,29 @@ python -m verification.joint_distribution
 """
 
 import sys
+from concurrent.futures import ProcessPoolExecutor
 
 from tests.sampler.joint_cases import CASES, LIMIT, largest_z
 
 REPLICATES = 30_000
+FEWER = 3000
+"""Enough to catch most of the planted errors."""
+
+
+def check(case):
+    for replicates in (FEWER, REPLICATES):
+        if (planted := largest_z(case, replicates, planted=True)[1]) > LIMIT:
+            break
+    return *largest_z(case, REPLICATES), planted, replicates
 
 
 def main():
     passed = True
-    print("| Case | Largest z | Its statistic | With a planted error |\n|---|---|---|---|")
-    for case in CASES:
-        statistic, z = largest_z(case, REPLICATES)
-        _, planted = largest_z(case, REPLICATES, planted=True)
-        print(f"| {case} | {z:.1f} | {statistic} | {planted:.1f} |", flush=True)
-        passed &= z < LIMIT < planted
+    print("| Case | Largest z | Its statistic | With a planted error | Its replicates |\n" + "|---" * 5 + "|")
+    with ProcessPoolExecutor() as pool:
+        for case, (statistic, z, planted, replicates) in zip(CASES, pool.map(check, CASES), strict=True):
+            print(f"| {case} | {z:.1f} | {statistic} | {planted:.1f} | {replicates:,} |", flush=True)
+            passed &= z < LIMIT < planted
     sys.exit(0 if passed else 1)
 
 

@@ -103,6 +103,6 @@ def add_dosages(
                 blocks.rows.prefetch((marker + BLOCK) * blocks.rows.width + span)
                 for total, steps in zip(sums, load(marker, span), strict=True):
                     total.value += steps * change
-            for k, total in enumerate(sums):
-                at, change = span + k * _LANES, total.value * blocks.dosage_step - shift
+            for vector, total in enumerate(sums):
+                at, change = span + vector * _LANES, total.value * blocks.dosage_step - shift
                 values.store(at, values.load(at, _LANES) + blocks.weights.load(at, _LANES) * change)
