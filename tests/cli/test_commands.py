@@ -114,7 +114,7 @@ def test_mistakes_exit_with_2_and_write_nothing(command, message, capsys, tmp_pa
     assert main(command.split()) == 2
 
     error = capsys.readouterr().err
-    assert error.startswith("Error: ")
+    assert error.splitlines()[-1].startswith("Error: ")
     assert message in error
     assert set(tmp_path.iterdir()) == before
 

@@ -144,18 +144,19 @@ def test_sweeps_follow_the_plain_gibbs_sampler(size, missing, store):
     variances = rng.uniform(0.2, 2, size[1]) / size[1]
     records = x @ rng.normal(scale=np.sqrt(variances)) + rng.normal(scale=np.sqrt(0.8 / weights))
     markers, residual = Markers(design, FixedVariances(variances)), Residual(records.copy(), weights, 0.8)
-    effects, exact_residual = np.zeros(size[1]), records.copy()
+    effects, exact_residual, lags = np.zeros(size[1]), records.copy(), []
 
     for _ in range(30):
         markers.redraw_effects(residual, rng)
         noise = markers._stored.noise[places] if store == "subset" else sweep_noise(markers)
         exact_sweep(x, weights, exact_residual, effects, variances, 0.8, noise)
+        lags.append(markers.fitted - x @ markers.effects)
 
     # The roundings together add under 0.1% to the variance of a draw, which is 3% of its SD.
     conditional_sds = np.sqrt(0.8 / (weights @ x**2 + 0.8 / variances))
     assert np.sqrt(np.mean(((markers.effects - effects) / conditional_sds) ** 2)) < 0.03
     np.testing.assert_allclose(residual.values + markers.fitted, records, atol=1e-12)
-    assert np.std(markers.fitted - x @ markers.effects) < 0.03 * np.sqrt(x.var(axis=0) @ conditional_sds**2) + 1e-6
+    assert np.std(lags) < 0.03 * np.sqrt(x.var(axis=0) @ conditional_sds**2) + 1e-6
 
 
 @pytest.mark.parametrize("helpers", [1, 3, 9])
