@@ -51,6 +51,7 @@ SWEEP_SWAPS_THE_SHARES = _changed(
 )
 SPLIT_IGNORES_THE_PRIORS = _changed(random.RandomTerm, "_log_prior", lambda *_: 0.0)
 NO_HASTINGS_RATIO = _changed(split._Local, "log_proposal", lambda *_: 0.0)
+SWEEP_SEES_TOO_LITTLE_NOISE = _changed(overlap, "merge_deviations", lambda right, *arguments: 0.7 * right(*arguments))
 DEVIATIONS_TOO_SMALL = _changed(
     overlap, "split_deviations", lambda right, leaves, variance, *rest: right(leaves, 0.5 * variance, *rest)
 )
@@ -84,7 +85,7 @@ CASES = {
         {"fixed": "C(farm) + age", "random": ["pen"]},
         HALF_THE_FIXED_VARIANCE,
     ),
-    "pedigree": (bc.BayesC().marker_prior, {"related": "pedigree"}, DEVIATIONS_TOO_SMALL),
+    "pedigree": (bc.BayesC().marker_prior, {"related": "pedigree"}, SWEEP_SEES_TOO_LITTLE_NOISE),
     "relationship": (bc.SnpBlup().marker_prior, {"related": "relationship"}, SPLIT_IGNORES_THE_PRIORS),
     "repeated records": (bc.BayesR().marker_prior, {"repeats": 4, "fixed": "C(farm)"}, DEVIATIONS_TOO_SMALL),
     "all terms": (
