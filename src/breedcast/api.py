@@ -111,12 +111,12 @@ def fit(
     )
     with open_study(genotypes, phenotypes, [method], options) as study:
         population = Population(study.genotypes, study.relatives, uses_markers=method.uses_markers)
-        fits, summaries, excluded = [], {}, [study.genotypes.excluded] if study.genotypes else []
+        fits, summaries, excluded = [], {}, []
         for training in study.trainings:
             outcome = study.fit(method, training, study.sampler)
             fits.append(trait_fit(outcome, population, study.sampler.pool))
             summaries[training.trait] = trait_summary(outcome)
-            excluded.append(outcome.training.excluded)
+            excluded.append(study.excluded(outcome.training))
     return Fit(
         fits, pd.concat(excluded).drop_duplicates(ignore_index=True), study.summary(method.settings(), summaries)
     )

@@ -14,6 +14,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from breedcast import defaults
 from breedcast.checks.records import outlier_messages, outliers
 from breedcast.checks.samples import IndividualFilters, Samples
@@ -132,6 +134,9 @@ class Study:
         if method.uses_markers and self.genotypes:
             training = training.with_markers(self.genotypes, self.options.marker_filters)
         return method.fit(training, sampler)
+
+    def excluded(self, training: TrainingSet) -> pd.DataFrame:
+        return pd.concat([self.genotypes.excluded, training.excluded]) if self.genotypes else training.excluded
 
     def summary(self, settings: Mapping[str, object], traits: Mapping[str, object]) -> dict[str, Any]:
         """For summary.json, in plain types."""

@@ -7,7 +7,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import breedcast as bc
-from breedcast.cli import main
 from tests.helpers import QUICK, by_id, named, random_calls, random_dosages, random_trait
 from tests.readers import formats
 from tests.readers.formats import ALLELES, PLACES, TABLE, WITH_ALLELES, WITHOUT_ALLELES, copies
@@ -189,13 +188,3 @@ def test_records_from_a_workbook_or_by_column_number(model, tmp_path, write):
     for records, columns in ((tmp_path / "records.xlsx", {"trait": "y"}), (bare, {"trait": "3", "id": "2"})):
         fit = bc.fit(formats.bed(tmp_path), records, method="snp-blup", **columns, **QUICK)
         np.testing.assert_allclose(fit.breeding_values["gebv"], model.breeding_values["gebv"], atol=1e-9)
-
-
-def test_a_file_too_large_for_memory_is_refused_before_loading(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr("breedcast.genotypes.limits._SMALL", 0)
-    monkeypatch.setattr("psutil.virtual_memory", lambda: type("Memory", (), {"available": 10}))
-
-    assert (
-        main(["fit", "--geno", str(formats.bed(tmp_path)), "--pheno", "x", "--trait", "y", "--out", str(tmp_path)]) == 2
-    )
-    assert "23 individuals at 41 markers would take" in capsys.readouterr().err

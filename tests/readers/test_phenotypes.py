@@ -72,7 +72,7 @@ def test_encodings_that_excel_saves(write, encoding):
         ('id,milk\na,1\n"b,2\nc,3\nd,4\n', r"line 3: .*Check the quotes"),
         ('id,milk,note\na,1,"big\nb,2,\n', r"line 2: .*Check the quotes"),
         (",herd,milk\n1,h,1\n2,h,2\n", "could hold IDs or row numbers"),
-        ("milk,id\n1,a\n", "both the trait and the ID"),
+        ("milk,cow\n1,a\n", "both the trait and the ID"),
         ("id,milk\n", "no rows under a header"),
         ("", "no rows under a header"),
     ],

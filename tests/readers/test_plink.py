@@ -70,7 +70,7 @@ def test_absent_companion(bed):
     ("suffix", "old", "new", "message"),
     [
         (".fam", "a3", "a1", r"fam, line 4: the individual ID 'a1' already stands at .*line 2.*between families"),
-        (".fam", "a3", "a 3", r"fam, line 4: .* has 7 fields"),
+        (".fam", "a3", "a 3", r"fam, line 4: .* has 7 cells, where 6"),
         (".bim", "m4", "m2", r"bim, line 5: the marker name 'm2' already stands"),
         (".bim", "0\tA", "far\tA", r"bim, line 1: the position is 'far'"),
     ],

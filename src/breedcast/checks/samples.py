@@ -14,6 +14,7 @@ from breedcast.genotypes.quality import are_inbred, minor_frequencies
 from breedcast.genotypes.store import Genotypes, exclusions
 from breedcast.kernels.identity import FEWEST_SHARED, SCREEN_WORDS, find_copies
 from breedcast.kernels.layout import MISSING, round_up
+from breedcast.kernels.random import GOLDEN_RATIO
 from breedcast.relatives import Pedigree, Relatives
 
 LOW_CALL_RATE = 0.5
@@ -96,7 +97,7 @@ def _panel(genotypes: Genotypes) -> NDArray[np.uint64]:
     merit = minor_frequencies(counts, genotypes.ploidy) * counts.called**2.0
     stretches = np.array_split(np.flatnonzero(merit > merit.max() / 5), _PANEL)
     best = np.array([stretch[merit[stretch].argmax()] for stretch in stretches if len(stretch)], np.intp)
-    markers = best[np.argsort(np.arange(len(best)) * (np.sqrt(5) - 1) / 2 % 1)]
+    markers = best[np.argsort(np.arange(len(best)) * GOLDEN_RATIO % 1)]
     planes = np.zeros((len(genotypes.ids), 3, max(round_up(len(markers), _WORD) // _WORD, SCREEN_WORDS) * 8), np.uint8)
     for first in range(0, len(markers), _WORD):
         shares = copies_of(genotypes.calls, markers[first : first + _WORD]) / genotypes.ploidy

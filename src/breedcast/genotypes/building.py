@@ -10,7 +10,8 @@ from breedcast.genotypes.calls import Calls, Store, chunk_ranges, chunk_size
 from breedcast.genotypes.dosages import Dosages
 from breedcast.genotypes.limits import require_memory
 from breedcast.genotypes.packed import PackedCalls, pack_rows
-from breedcast.kernels.layout import DOSAGE_STEPS, MISSING, MISSING_DOSAGE
+from breedcast.kernels.layout import DOSAGE_STEPS, MISSING_DOSAGE
+from breedcast.kernels.text import round_to_calls
 
 COPIES = np.array([0, 1, 2, np.nan], np.float32)
 """By call."""
@@ -21,12 +22,12 @@ def store_by_marker(rows: Iterable[NDArray[np.number]], n_individuals: int, ploi
 
     The store holds dosages if any row needs that.
     """
-    remaining, pieces, held = iter(rows), [], 0
+    remaining, pieces, held, n_markers = iter(rows), [], 0, 0
     while chunk := list(islice(remaining, chunk_size(n_individuals))):
         pieces.append(_piece(chunk, ploidy))
-        held += pieces[-1].rows.nbytes
-        require_memory(held, f"Reading on after {sum(piece.n_markers for piece in pieces):,} markers")
-    whole, n_markers = all(isinstance(piece, PackedCalls) for piece in pieces), sum(piece.n_markers for piece in pieces)
+        held, n_markers = held + pieces[-1].rows.nbytes, n_markers + len(chunk)
+        require_memory(held, f"Reading on after {n_markers:,} markers")
+    whole = all(isinstance(piece, PackedCalls) for piece in pieces)
     store = PackedCalls.zeros(n_individuals, n_markers) if whole else Dosages.zeros(n_individuals, n_markers, ploidy)
     first = 0
     while pieces:
@@ -39,15 +40,17 @@ def store_by_marker(rows: Iterable[NDArray[np.number]], n_individuals: int, ploi
 
 
 def _piece(rows: list[NDArray[np.number]], ploidy: int) -> Store:
-    if any(row.dtype != np.uint8 for row in rows):
+    if all(row.dtype == np.uint8 for row in rows):
+        whole = np.array(rows, np.uint8)
+    else:
         copies = np.array(
-            [COPIES.take(np.asarray(row, np.uint8)) if row.dtype == np.uint8 else row for row in rows], np.float32
+            [COPIES.take(row.view(np.uint8)) if row.dtype == np.uint8 else row for row in rows], np.float32
         )
-        if ploidy > 2 or (np.abs(copies - np.rint(copies)) * DOSAGE_STEPS > ploidy / 2).any():
+        whole = np.empty(copies.shape, np.uint8)
+        if ploidy > 2 or not round_to_calls(copies.ravel(), ploidy / 2 / DOSAGE_STEPS, whole.ravel()):
             return _dosages(copies, ploidy)
-        rows = list(np.nan_to_num(np.rint(copies), nan=MISSING).astype(np.uint8))
-    calls = PackedCalls.zeros(len(rows[0]), len(rows))
-    calls.fill_columns([pack_rows(np.array(rows, np.uint8))])
+    calls = PackedCalls.zeros(whole.shape[1], len(whole))
+    calls.fill_columns([pack_rows(whole)])
     return calls
 
 

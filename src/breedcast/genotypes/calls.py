@@ -52,11 +52,8 @@ class Calls(ABC):
         """Neither may repeat."""
         if _is_everything(individuals, self.n_individuals) and _is_everything(markers, self.n_markers):
             return self
-        store, individuals, markers = (
-            self.placed.store,
-            self.placed.individuals[individuals],
-            self.placed.markers[markers],
-        )
+        placed = self.placed
+        store, individuals, markers = placed.store, placed.individuals[individuals], placed.markers[markers]
         share = len(individuals) * len(markers) / (store.n_individuals * store.n_markers)
         if share <= _COPIED_SHARE or share * store.rows.nbytes <= ALWAYS_COPIED:
             return store.copy(individuals, markers)
@@ -81,6 +78,20 @@ class Store(Calls):
 
     @abstractmethod
     def copy(self, individuals: NDArray[np.intp], markers: NDArray[np.intp]) -> Store: ...
+
+    def expand(
+        self, markers: NDArray[np.intp], values: NDArray[np.floating], individuals: range | None = None
+    ) -> NDArray[np.float32]:
+        individuals = range(self.n_individuals) if individuals is None else individuals
+        tile = np.empty((len(markers), len(individuals)), np.float32)
+        self._fill(tile, individuals.start, np.array(markers), values)
+        return tile
+
+    @abstractmethod
+    def _fill(
+        self, tile: NDArray[np.float32], first: int, markers: NDArray[np.intp], values: NDArray[np.floating]
+    ) -> None:
+        """With the individuals from `first` on."""
 
     def fill_columns(self, pieces: list[NDArray[np.uint8]]) -> None:
         """From pieces of the rows, side by side, which are freed on the way."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 
 from breedcast.genotypes.calls import Store
 from breedcast.genotypes.counts import CallCounts
-from breedcast.genotypes.limits import require_memory
+from breedcast.genotypes.limits import require_room
 from breedcast.kernels.dosages import count_dosages, expand_dosages, sum_over_dosages
 from breedcast.kernels.layout import BLOCK, DOSAGE_STEPS, SPAN, aligned_zeros, round_up
 
@@ -22,7 +21,7 @@ class Dosages(Store):
     @classmethod
     def zeros(cls, n_individuals: int, n_markers: int, ploidy: int) -> Dosages:
         shape = round_up(n_markers, BLOCK), round_up(n_individuals, SPAN)
-        require_memory(math.prod(shape), f"The dosages of {n_individuals:,} individuals at {n_markers:,} markers")
+        require_room("The dosages", n_individuals, n_markers, 1)
         return cls(n_individuals, n_markers, aligned_zeros(shape, np.uint8), ploidy)
 
     @property
@@ -40,13 +39,10 @@ class Dosages(Store):
             self.rows[marker].take(individuals, out=row[: len(individuals)], mode="clip")
         return taken
 
-    def expand(
-        self, markers: NDArray[np.intp], values: NDArray[np.floating], individuals: range | None = None
-    ) -> NDArray[np.float32]:
-        individuals = range(self.n_individuals) if individuals is None else individuals
-        tile = np.empty((len(markers), len(individuals)), np.float32)
-        expand_dosages(self.rows, individuals.start, np.array(markers), self._terms(values), tile)
-        return tile
+    def _fill(
+        self, tile: NDArray[np.float32], first: int, markers: NDArray[np.intp], values: NDArray[np.floating]
+    ) -> None:
+        expand_dosages(self.rows, first, markers, self._terms(values), tile)
 
     def sum_over_markers(self, values: NDArray[np.floating]) -> NDArray[np.float64]:
         sums = np.zeros(self.n_individuals)

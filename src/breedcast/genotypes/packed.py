@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 
 from breedcast.genotypes.calls import Store
 from breedcast.genotypes.counts import CallCounts
-from breedcast.genotypes.limits import require_memory
+from breedcast.genotypes.limits import require_memory, require_room
 from breedcast.kernels.calls import count_calls, expand_calls, sum_over_markers, take_calls
 from breedcast.kernels.layout import BLOCK, MISSING, SPAN, aligned_zeros, round_up
 
@@ -19,18 +18,18 @@ class PackedCalls(Store):
     @classmethod
     def zeros(cls, n_individuals: int, n_markers: int) -> PackedCalls:
         shape = round_up(n_markers, BLOCK) // 4, round_up(n_individuals, SPAN)
-        require_memory(math.prod(shape), f"The calls of {n_individuals:,} individuals at {n_markers:,} markers")
+        require_room("The genotypes", n_individuals, n_markers, 1 / 4)
         return cls(n_individuals, n_markers, aligned_zeros(shape, np.uint8))
 
     @classmethod
     def from_individual_chunks(cls, chunks: Iterable[NDArray[np.uint8]], n_markers: int) -> PackedCalls:
         """Pack individuals-by-markers chunks, however many there turn out to be."""
-        pieces, held = [], 0
+        pieces, n_individuals = [], 0
         for chunk in chunks:
             pieces.append(pack_rows(chunk.T))
-            held += pieces[-1].nbytes
-            require_memory(held, f"Reading on after {sum(piece.shape[1] for piece in pieces):,} individuals")
-        calls = cls.zeros(sum(piece.shape[1] for piece in pieces), n_markers)
+            n_individuals += len(chunk)
+            require_memory(n_individuals * n_markers / 4, f"Reading on after {n_individuals:,} individuals")
+        calls = cls.zeros(n_individuals, n_markers)
         calls.fill_columns(pieces)
         return calls
 
@@ -54,13 +53,10 @@ class PackedCalls(Store):
             calls.rows[row, : self.n_individuals] = by_byte[self.rows[row, : self.n_individuals]] & in_use
         return calls
 
-    def expand(
-        self, markers: NDArray[np.intp], values: NDArray[np.floating], individuals: range | None = None
-    ) -> NDArray[np.float32]:
-        individuals = range(self.n_individuals) if individuals is None else individuals
-        tile = np.empty((len(markers), len(individuals)), np.float32)
-        expand_calls(self.rows, individuals.start, np.array(markers), values.astype(np.float32, order="C"), tile)
-        return tile
+    def _fill(
+        self, tile: NDArray[np.float32], first: int, markers: NDArray[np.intp], values: NDArray[np.floating]
+    ) -> None:
+        expand_calls(self.rows, first, markers, values.astype(np.float32, order="C"), tile)
 
     def sum_over_markers(self, values: NDArray[np.floating]) -> NDArray[np.float64]:
         padded = np.zeros((4 * len(self.rows), 4))

@@ -33,6 +33,8 @@ class Genotypes:
     """What the files hold and these genotypes don't."""
     strand: str | None = None
     """Which of an Illumina report's alleles were read."""
+    numbered: bool = False
+    """Whether the markers came without names, so that only their order tells them apart."""
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from breedcast.kernels.jit import brief_kernel
 from breedcast.kernels.vectors import F32, I32, I64, Array, Code, Value, Variable, vector_routine
 
+GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
+"""The fractions of its multiples cover 0 to 1 evenly, however few are taken."""
 LANES = 16
 _WORDS = 4
 STATE = _WORDS * LANES

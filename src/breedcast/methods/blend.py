@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from breedcast.kernels.random import GOLDEN_RATIO
 from breedcast.methods.base import Outcome
 from breedcast.methods.models import prior_variances
 from breedcast.model.estimate import Effects
@@ -50,7 +51,7 @@ def _take_share(
 ) -> None:
     """Copy the member's share of the rows, spread evenly over its chains, less their mean."""
     for term, own in member.estimate.draws.items():
-        places = np.arange(len(own)) * (np.sqrt(5) - 1) / 2 % 1
+        places = np.arange(len(own)) * GOLDEN_RATIO % 1
         rows = np.searchsorted(weights.cumsum()[:-1], places) == number
         mean = member.estimate.random[term].mean.astype(np.float32)
         deviations.setdefault(term, np.empty_like(own))[rows] = own[rows] - mean

@@ -58,7 +58,8 @@ def reproduce(
     ).sort_values("table", kind="stable")
     return Reproduction(
         chosen.title,
-        f"{chosen.settings} Each fit is one chain of {schedule}{'' if iterations is None else ', unlike the paper'}.",
+        f"{chosen.settings} Each fit is one chain of {schedule.description}"
+        + ("." if iterations is None else ", unlike the paper."),
         rows.reset_index(drop=True),
         summarise(rows, chosen.published),
         {finding: sum(map(holds, values)) for finding, holds in chosen.findings.items()},

@@ -1,19 +1,26 @@
 """BLUPF90's genotypes: an ID, and then all of its calls as one word."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import islice
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
+from breedcast.errors import InputError
+from breedcast.genotypes.calls import chunk_size
 from breedcast.genotypes.store import Genotypes
 from breedcast.readers.coding import Decoder
+from breedcast.readers.files import fewest_lines
+from breedcast.readers.grid import Block
 from breedcast.readers.names import unique_names
-from breedcast.readers.numeric import decode_rows
+from breedcast.readers.numeric import decode_blocks
 from breedcast.readers.text import Row, read_words
 
-_DOSAGE = re.compile(".{1,4}")
 _CALLS = re.compile(r"\d{5,}|(\d\.\d\d){2,}")
+_DOSAGE_WIDTH = 4
 
 
 def is_blupf90(words: Sequence[str]) -> bool:
@@ -22,13 +29,28 @@ def is_blupf90(words: Sequence[str]) -> bool:
 
 def read_blupf90(path: Path, decoder: Decoder) -> Genotypes:
     """Markers have no names. Those that they get hold their number, so that another chip's never match."""
-    words = read_words(path)
-    first = next(words)
-    split = _DOSAGE.findall if "." in first.cells[1] else list
-    rows = (Row(line, [cells[0], *split("".join(cells[1:]))]) for line, cells in chain([first], words))
-    count = len(split(first.cells[1]))
+    rows, ids, first = read_words(path), dict[int, str](), next(read_words(path)).cells[1]
+    width = _DOSAGE_WIDTH if "." in first else 1
+    count = len(first) // width
+
+    def calls_of(row: Row) -> str:
+        ids[row.line], word = row.cells[0], "".join(row.cells[1:])
+        if len(word) != len(first):
+            raise InputError(
+                f"{path}, line {row.line}: {row.cells[0][:40]!r} has {len(word) / width:,g} calls, where the first "
+                f"line has {count:,}. Give every call or 5, and check that the file is not truncated."
+            )
+        return word
+
+    def blocks() -> Iterator[Block]:
+        while some := list(islice(rows, chunk_size(count))):
+            text = "".join(map(calls_of, some)).encode("ascii", "replace")
+            cells, words = pd.factorize(np.frombuffer(text, f"u{width}"))
+            lines = np.array([row.line for row in some])
+            yield Block(lines, cells.reshape(-1, count), words.view(f"S{width}").astype(str).tolist())
+
     names = [f"{number} of {count}" for number in range(1, count + 1)]
-    calls, leading = decode_rows(path, Row(first.line, ["id", *names]), rows, 1, decoder)
-    remedy = "Give each individual one line."
-    ids = unique_names(leading[0].tolist(), "ID", lambda k: f"{path}, line {leading.index[k]}", remedy)
-    return replace(decoder.finish(calls, ids, names, str(path)), files=(path,))
+    calls = decode_blocks(path, blocks(), names, fewest_lines(path, len(first)), decoder)
+    lines, remedy = list(ids), "Give each individual one line."
+    index = unique_names(list(ids.values()), "ID", lambda k: f"{path}, line {lines[k]}", remedy)
+    return replace(decoder.finish(calls, index, names, str(path)), files=(path,), numbered=True)

@@ -29,7 +29,7 @@ MOST_PLOIDY = 12
 _STEPS = DOSAGE_STEPS // 2
 """To a copy, up to ploidy 2."""
 _WRAP = DOSAGE_STEPS + 1
-_MOST_SPELLINGS = 100_000
+_FEW_SPELLINGS, _MOST_SPELLINGS = 3000, 100_000
 
 _PACKED = np.zeros(256, np.uint8)
 _PACKED[[_STEPS, 2 * _STEPS, _WRAP - _STEPS, MISSING_DOSAGE]] = 1, 2, 2, MISSING
@@ -83,8 +83,7 @@ class Decoder(dict[object, int]):
             )
         self._least, self._most, self._has_dosages = least_seen, most_seen, self._has_dosages or number % 1 != 0
 
-    def decode(self, cells: Sequence[object], place: Callable[[int], str]) -> bytes:
-        """`place` says where the k-th cell stands, for messages."""
+    def _decode(self, cells: Sequence[object], place: Callable[[int], str]) -> bytes:
         remaining = iter(cells)
         try:
             return bytes(map(self.__getitem__, remaining))
@@ -92,13 +91,17 @@ class Decoder(dict[object, int]):
             k = len(cells) - 1 - sum(1 for _ in remaining)
             raise InputError(f"{place(k)} is {str(cells[k])!r}, {error.args[0]}.") from None
 
-    def decode_array(self, cells: NDArray[Any], place: Callable[[int], str]) -> NDArray[np.uint8]:
-        if cells.dtype.kind == "f":
+    def decode(self, cells: NDArray[Any], place: Callable[[int], str]) -> NDArray[np.uint8]:
+        """`place` says where the k-th cell stands, for messages."""
+        if cells.dtype.kind == "f" or (cells.dtype == object and len(cells) > _FEW_SPELLINGS):
             # Dosages are kept to a step anyway, and then have few distinct values.
-            is_dosage = (cells > -1) & (cells < self._range[1]) & ~np.isin(cells, list(self._missing_numbers))
-            cells = np.where(is_dosage, np.rint(cells * np.float64(self._steps)) / self._steps, cells)
+            numbers = cells if cells.dtype.kind == "f" else np.asarray(pd.to_numeric(cells, errors="coerce"), float)
+            is_dosage = (numbers > -1) & (numbers < self._range[1]) & ~np.isin(numbers, list(self._missing_numbers))
+            cells = np.where(
+                is_dosage, np.rint(numbers.clip(-1, MOST_PLOIDY) * np.float64(self._steps)) / self._steps, cells
+            )
         kinds, distinct = pd.factorize(cells, use_na_sentinel=False)
-        symbols = self.decode(list(distinct), lambda kind: place(int(np.argmax(kinds == kind))))
+        symbols = self._decode(list(distinct), lambda kind: place(int(np.argmax(kinds == kind))))
         return np.frombuffer(symbols, np.uint8)[kinds]
 
     def store(self, chunks: Iterable[NDArray[np.uint8]], n_markers: int) -> Store:
@@ -143,6 +146,11 @@ class Decoder(dict[object, int]):
             log.info("%s: the calls are coded %s.", source, _spelled_out(_RANGES[self.coding]))
         guess = None if self._coding else self.coding
         return Genotypes(ids, marker_table(names), calls, source, ploidy=self.ploidy, guessed_coding=guess)
+
+    @property
+    def bytes_per_call(self) -> float:
+        """In the store, going by the cells so far."""
+        return 1 if self._has_dosages else 1 / 4
 
     @property
     def coding(self) -> Coding:

@@ -19,12 +19,13 @@ from breedcast.genotypes.store import Genotypes
 from breedcast.readers import pgen, plink, plink_text
 from breedcast.readers.blupf90 import is_blupf90, read_blupf90
 from breedcast.readers.coding import Coding, Decoder
+from breedcast.readers.files import WORKBOOKS, read_lines
 from breedcast.readers.illumina import read_final_report
-from breedcast.readers.maps import with_map
+from breedcast.readers.maps import read_map, with_map
 from breedcast.readers.marker_rows import is_hapmap, read_hapmap
 from breedcast.readers.numeric import read_numeric_file, read_numeric_frame
 from breedcast.readers.table import TableSource
-from breedcast.readers.text import WORKBOOKS, as_words, read_lines
+from breedcast.readers.text import as_words
 from breedcast.readers.vcf import read_vcf
 
 OneSource: TypeAlias = Genotypes | str | os.PathLike[str] | pd.DataFrame | NDArray[Any]
@@ -74,9 +75,8 @@ def read_genotypes(
     given = [option.name for option in fields(options) if getattr(options, option.name) not in (None, False, [])]
     if given and not any(is_table for _, is_table in readers):
         raise InputError(f"{flag(given[0])} is for reading a table of numbers. Leave it out for {sources[0]}.")
-    sets = [read() for read, _ in readers]
-    if map is not None:
-        sets = [with_map(one, map, by_order=one.markers["marker"].iloc[0] == f"1 of {one.shape[1]}") for one in sets]
+    described = None if map is None else read_map(map)
+    sets = [read() if described is None else with_map(read(), *described) for read, _ in readers]
     if any(one.guessed_coding not in (None, sets[0].guessed_coding or "012") for one in sets):
         found = ", ".join(f"{one.source} as {one.guessed_coding}" for one in sets if one.guessed_coding)
         raise InputError(f"The tables seem to be coded differently: {found}. Say how they are, with --coding.")

@@ -4,8 +4,6 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
-from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -18,9 +16,11 @@ from breedcast.genotypes.calls import chunk_ranges, chunk_size
 from breedcast.genotypes.limits import require_memory
 from breedcast.genotypes.store import Genotypes
 from breedcast.readers import letters
-from breedcast.readers.marker_rows import read_marker_rows
+from breedcast.readers.files import read_lines
+from breedcast.readers.grid import Block, Grid
+from breedcast.readers.marker_rows import Layout, read_marker_rows
 from breedcast.readers.names import checked_markers, unique_names
-from breedcast.readers.text import Row, clean_name, fit_to_width, read_lines
+from breedcast.readers.text import Row, clean_name
 
 log = logging.getLogger(__name__)
 
@@ -30,18 +30,19 @@ STRANDS = "AB", "Top", "Forward", "Plus", "Design"
 _LETTERS = "-ABCGTID"
 _CALL = re.compile(f"([{_LETTERS}])([{_LETTERS}])(?:\\|.*)?")
 _ABSENT = 255
-_LINES_AT_A_TIME = 50_000
+_DESCRIBING = {"marker": "SNP Name", "chromosome": "Chr", "position": "Position"}
 
 
 def read_final_report(path: Path) -> Genotypes:
-    lines = ((number, line.rstrip("\n")) for number, line in enumerate(read_lines(path), start=1) if line.strip())
+    lines = (
+        (number, line.rstrip("\n")) for number, line in enumerate(read_lines(path), start=1) if line.strip('", \t;\n')
+    )
     if not any(line.strip('", \t;').casefold() == "[data]" for _, line in lines):
         raise InputError(f"{path} has no [Data] line, so it is truncated. Copy it again.")
     number, line = next(lines, (0, ""))
     delimiter = max("\t,;", key=line.count)
     header = Row(number, [clean_name(cell.strip('"')) for cell in line.split(delimiter)])
-    rows = (Row(number, line.replace('"', "").split(delimiter)) for number, line in lines)
-    genotypes = _read_long(path, header, rows) if "SNP Name" in header.cells else _read_matrix(path, header, rows)
+    genotypes = (_read_long if "SNP Name" in header.cells else _read_matrix)(path, delimiter, header)
     log.info("%s: read the %s alleles.", path, genotypes.strand)
     return genotypes
 
@@ -51,9 +52,9 @@ def _call(cell: str) -> Sequence[str]:
     return match.groups() if (match := _CALL.fullmatch(cell.strip() or "--")) else ()
 
 
-def _read_matrix(path: Path, header: Row, rows: Iterator[Row]) -> Genotypes:
+def _read_matrix(path: Path, delimiter: str, header: Row) -> Genotypes:
     alleles = letters.Alleles("-")
-    genotypes = read_marker_rows(path, header, rows, 1, {"marker": 0}, alleles, _call, lambda _: "--")
+    genotypes = read_marker_rows(path, delimiter, header, Layout(1, {"marker": 0}, _call, lambda _: "--"), alleles)
     return replace(genotypes, strand="AB" if "B" in alleles else "nucleotide")
 
 
@@ -62,9 +63,50 @@ class _Numbered(dict[str, int]):
         self[name] = len(self)
         return self[name]
 
+    def of(self, block: Block, column: int) -> NDArray[np.intp]:
+        kinds, words = pd.factorize(block.cells[:, column])
+        return np.fromiter((self[block.words[word]] for word in words.tolist()), np.intp, len(words))[kinds]
 
-def _read_long(path: Path, header: Row, rows: Iterator[Row]) -> Genotypes:
-    """The rows may come in any order, so the calls are first gathered at a byte each."""
+
+class _Gathered:
+    """A long report's rows may come in any order, so its calls are first held at a byte each."""
+
+    def __init__(self, path: Path, names: list[str], strand: str, sample: str) -> None:
+        self._path, self._keys = path, [names.index(name) for name in ("SNP Name", sample)]
+        self._halves = [names.index(f"Allele{k} - {strand}") for k in (1, 2)]
+        self.columns = {column: names.index(name) for column, name in _DESCRIBING.items() if name in names}
+        self.alleles, self.markers, self.samples = letters.Alleles("-"), _Numbered(), _Numbered()
+        self.alleles.numbers(_LETTERS)
+        self.calls, self.described = np.full((0, 0), _ABSENT, np.uint8), dict[int, list[str]]()
+
+    def add(self, block: Block) -> None:
+        known = len(self.markers)
+        at = self.markers.of(block, self._keys[0]), self.samples.of(block, self._keys[1])
+        for row in (
+            np.flatnonzero((at[0] >= known) & ~pd.Index(at[0]).duplicated()) if len(self.markers) > known else ()
+        ):
+            words = block.cells[row].take(list(self.columns.values())).tolist()
+            self.described[int(block.lines[row])] = [clean_name(block.words[word]) for word in words]
+        codes, self.calls = self._codes(block), _grown(self.calls, len(self.markers), len(self.samples), self._path)
+        before, self.calls[at] = self.calls[at], codes
+        if (clash := ((before != _ABSENT) & (before != codes)) | (self.calls[at] != codes)).any():
+            row = clash.argmax()
+            marker, sample = (block.words[block.cells[row, column]] for column in self._keys)
+            raise InputError(
+                f"{self._path}, line {block.lines[row]}: {sample!r} has two different calls at {marker!r}. "
+                "Give each sample an ID of its own, or keep one of them."
+            )
+
+    def _codes(self, block: Block) -> NDArray[np.integer]:
+        count = len(block.words)
+        kinds, pairs = pd.factorize(block.cells[:, self._halves] @ [count, 1])
+        words = [block.words[pair // count].strip() + block.words[pair % count].strip() for pair in pairs]
+        place = Block(block.lines, kinds[:, None], words).placing(self._path, lambda _: "the call")
+        one, other = self.alleles.pairs(words, _call, place)
+        return np.asarray((np.minimum(one, other) * len(_LETTERS) + np.maximum(one, other))[kinds])
+
+
+def _read_long(path: Path, delimiter: str, header: Row) -> Genotypes:
     names = header.cells
     strand = next((strand for strand in STRANDS if {f"Allele{k} - {strand}" for k in (1, 2)} <= set(names)), None)
     sample = next((name for name in ("Sample ID", "Sample Name") if name in names), None)
@@ -73,42 +115,20 @@ def _read_long(path: Path, header: Row, rows: Iterator[Row]) -> Genotypes:
             f"{path}, line {header.line} has the columns {some_of(names, 12)}. "
             "Export the report with SNP Name, Sample ID, Allele1 - AB and Allele2 - AB."
         )
-    wanted = itemgetter(*map(names.index, ["SNP Name", sample, f"Allele1 - {strand}", f"Allele2 - {strand}"]))
-    places = {
-        column: names.index(name) for column, name in (("chromosome", "Chr"), ("position", "Position")) if name in names
-    }
-    alleles, markers, samples, described = letters.Alleles("-"), _Numbered(), _Numbered(), list[Row]()
-    alleles.numbers(_LETTERS)
-    pairs, gathered = letters.Pairs(alleles, _call), np.full((0, 0), _ABSENT, np.uint8)
-    while chunk := list(islice(rows, _LINES_AT_A_TIME)):
-        snps, ids, *halves = zip(*(wanted(fit_to_width(path, row, len(names))) for row in chunk), strict=True)
-        at = tuple(
-            np.fromiter(map(index.__getitem__, keys), np.intp) for index, keys in ((markers, snps), (samples, ids))
-        )
-        numbers, firsts = np.unique(at[0], return_index=True)
-        described += [chunk[k] for k in firsts[numbers >= len(described)]]
-        one, other = pairs.alleles(list(map(str.__add__, *halves)), lambda k: f"{path}, line {chunk[k].line}: the call")
-        codes = np.minimum(one, other) * len(_LETTERS) + np.maximum(one, other)
-        gathered = _grown(gathered, len(markers), len(samples), path)
-        before, gathered[at] = gathered[at], codes
-        if (clash := ((before != _ABSENT) & (before != codes)) | (gathered[at] != codes)).any():
-            k = int(clash.argmax())
-            raise InputError(
-                f"{path}, line {chunk[k].line}: {ids[k]!r} has two different calls at {snps[k]!r}. "
-                "Give each sample an ID of its own, or keep one of them."
-            )
-    if not described:
+    grid, found = Grid(path, len(names), (), header.line + 1, delimiter), _Gathered(path, names, strand, sample)
+    require_memory(lines := grid.fewest_rows, f"{path}: its {lines:,} lines or more")
+    for block in grid.blocks():
+        found.add(block)
+    if not found.described:
         raise InputError(f"{path} holds no genotypes. Export them again.")
-    gathered = gathered[: len(markers), : len(samples)]
-    index = unique_names([clean_name(name) for name in samples], "ID", lambda k: f"{path}, sample {k + 1}", "Keep one.")
-    _fill_gaps(path, gathered, index)
-    columns = {"marker": names.index("SNP Name")} | places
-    table = pd.DataFrame({column: [clean_name(row.cells[k]) for row in described] for column, k in columns.items()})
-    known = np.tile(alleles.numbers("AB" if strand == "AB" else "--")[:, None], len(markers))
-    counter = letters.AlleleCounter(known)
-    calls = store_by_marker(_counted(gathered, counter), len(samples))
-    table = checked_markers(table, lambda k: f"{path}, line {described[k].line}")
-    return replace(letters.finish([path], index, table, calls, alleles, [counter]), strand=strand)
+    gathered, alleles = found.calls[: len(found.markers), : len(found.samples)], found.alleles
+    ids = unique_names([*map(clean_name, found.samples)], "ID", lambda k: f"{path}, sample {k + 1}", "Keep one.")
+    _fill_gaps(path, gathered, ids)
+    table = pd.DataFrame(list(found.described.values()), list(found.described), list(found.columns))
+    markers = checked_markers(table, lambda k: f"{path}, line {table.index[k]}")
+    counter = letters.AlleleCounter(np.tile(alleles.numbers("AB" if strand == "AB" else "--")[:, None], len(markers)))
+    calls = store_by_marker(_counted(gathered, counter), len(ids))
+    return replace(letters.finish([path], ids, markers, calls, alleles, [counter]), strand=strand)
 
 
 def _grown(gathered: NDArray[np.uint8], markers: int, samples: int, path: Path) -> NDArray[np.uint8]:
@@ -139,4 +159,4 @@ def _fill_gaps(path: Path, gathered: NDArray[np.uint8], ids: "pd.Index[str]") ->
 def _counted(gathered: NDArray[np.uint8], counter: letters.AlleleCounter) -> Iterator[NDArray[np.uint8]]:
     for chunk in chunk_ranges(len(gathered), chunk_size(4 * gathered.shape[1])):
         markers = slice(chunk.start, chunk.stop)
-        yield from counter.count(np.array(np.divmod(gathered[markers].T, len(_LETTERS)), np.int32), markers).T
+        yield from counter.count(np.array(np.divmod(gathered[markers].T, len(_LETTERS))), markers).T

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,9 @@ from breedcast.genotypes.store import Genotypes
 from breedcast.kernels.layout import MISSING
 
 TOO_MANY_ALLELES = "more than two alleles"
+
+Split: TypeAlias = Callable[[str], Sequence[str]]
+"""Gives a call's two alleles, or none if the format has no such call."""
 
 
 class Alleles(dict[str, int]):
@@ -28,51 +32,40 @@ class Alleles(dict[str, int]):
         self.names.append(allele)
         return self[allele]
 
-    def numbers(self, cells: Sequence[str]) -> NDArray[np.int32]:
-        return np.fromiter(map(self.__getitem__, cells), np.int32, len(cells))
+    def numbers(self, cells: Sequence[str]) -> NDArray[np.integer]:
+        numbers = np.fromiter(map(self.__getitem__, cells), np.int32, len(cells))
+        return numbers.astype(np.uint8) if len(self.names) <= 256 else numbers
 
-
-class Pairs(dict[str, int]):
-    """Numbers each spelling of a call. `split` gives its two alleles, or none if the format has no such call."""
-
-    def __init__(self, alleles: Alleles, split: Callable[[str], Sequence[str]]) -> None:
-        self._alleles, self._split, self._pairs = alleles, split, dict[tuple[int, ...], int]()
-
-    def __missing__(self, cell: str) -> int:
-        if len(pair := self._split(cell)) != 2:
-            raise KeyError(cell)
-        self[cell] = self._pairs.setdefault(tuple(self._alleles[allele] for allele in pair), len(self._pairs))
-        return self[cell]
-
-    def alleles(self, cells: Sequence[str], place: Callable[[int], str]) -> NDArray[np.int32]:
-        """Two rows of allele numbers. `place` says where the k-th cell stands, for messages."""
-        try:
-            numbers = np.fromiter(map(self.__getitem__, cells), np.intp, len(cells))
-        except KeyError as error:
+    def pairs(self, words: Sequence[str], split: Split, place: Callable[[int], str]) -> NDArray[np.integer]:
+        """Two rows of allele numbers. `place` says where the k-th word stands, for messages."""
+        halves = list(map(split, words))
+        if (wrong := next((k for k, pair in enumerate(halves) if len(pair) != 2), None)) is not None:
             raise InputError(
-                f"{place(list(cells).index(error.args[0]))} is {error.args[0][:40]!r}, which is not a call of two "
-                "alleles. Correct it, or export the genotypes again."
-            ) from None
-        return np.array(list(self._pairs), np.int32).T.take(numbers, axis=1)
+                f"{place(wrong)} is {words[wrong][:40]!r}, which is not a call of two alleles. "
+                "Correct it, or export the genotypes again."
+            )
+        return self.numbers(list(chain.from_iterable(halves))).reshape(-1, 2).T
 
 
 class AlleleCounter:
     """Learns each marker's two alleles from its calls, and counts the second."""
 
-    def __init__(self, known: NDArray[np.int32]) -> None:
+    def __init__(self, known: NDArray[np.integer]) -> None:
         """`known` has two rows of allele numbers, with 0 for one that is still to be seen."""
-        self.found, self.has_more = known, np.zeros(known.shape[1], bool)
+        self.found, self.has_more = known.astype(np.int32), np.zeros(known.shape[1], bool)
 
-    def count(self, pairs: NDArray[np.int32], markers: slice = slice(None)) -> NDArray[np.uint8]:
+    def count(self, pairs: NDArray[np.integer], markers: slice = slice(None)) -> NDArray[np.uint8]:
         """`pairs` is two by individuals by markers. A call that lacks one allele is missing."""
-        other, effect = self.found[:, markers]
+        other, effect = found = self.found[:, markers]
         for slot, rival in ((other, effect), (effect, other)):
             if len(open_ := np.flatnonzero(slot == 0)):
-                seen = pairs[..., open_]
-                slot[open_] = np.where(seen == rival[open_], 0, seen).max(axis=(0, 1))
+                seen, wanted = (pairs, slice(None)) if len(open_) == len(slot) else (pairs[..., open_], open_)
+                slot[wanted] = (seen * (seen != rival[wanted].astype(pairs.dtype))).max(axis=(0, 1))
+        other, effect = found.astype(pairs.dtype)
         is_effect, is_missing = pairs == effect, pairs == 0
         self.has_more[markers] |= ~(is_effect | is_missing | (pairs == other)).all(axis=(0, 1))
-        return np.where(is_missing[0] | is_missing[1], np.uint8(MISSING), is_effect.sum(axis=0, dtype=np.uint8))
+        copies = is_effect[0].view(np.uint8) + is_effect[1].view(np.uint8)
+        return np.asarray(copies | (is_missing[0] | is_missing[1]).view(np.uint8) * np.uint8(MISSING))
 
 
 def finish(

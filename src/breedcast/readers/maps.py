@@ -21,7 +21,7 @@ _WORDS = {
 HEADINGS = {column: re.compile(words, re.IGNORECASE) for column, words in _WORDS.items()}
 
 _PLACES = ["chromosome", "position"]
-_PLINK_COLUMNS = ["chromosome", "marker", "centimorgans", "position"]
+PLINK_COLUMNS = ["chromosome", "marker", "centimorgans", "position"]
 
 
 def describes_markers(heading: str) -> bool:
@@ -42,25 +42,30 @@ def described_markers(table: Table) -> pd.DataFrame:
     return checked_markers(text, lambda k: table.place(text.index[k]))
 
 
-def with_map(genotypes: Genotypes, source: TableSource, *, by_order: bool) -> Genotypes:
-    """What the map says takes the place of what the genotypes did, but their own alleles stay."""
+def read_map(source: TableSource) -> tuple[pd.DataFrame, str]:
+    """A `marker_table`, and what messages call it."""
     table = read_table(source, label="the map", header_with=HEADINGS["chromosome"], header_optional=True)
     if table.cells.columns[0] == "1":
-        if len(table.cells.columns) != len(_PLINK_COLUMNS):
+        if len(table.cells.columns) != len(PLINK_COLUMNS):
             raise InputError(f"{table.source} has no column headed chromosome. Give marker, chromosome and position.")
-        table = replace(table, cells=table.cells.set_axis(_PLINK_COLUMNS, axis=1))
-    markers, own = described_markers(table), genotypes.markers
-    if by_order:
+        table = replace(table, cells=table.cells.set_axis(PLINK_COLUMNS, axis=1))
+    return described_markers(table), table.source
+
+
+def with_map(genotypes: Genotypes, markers: pd.DataFrame, source: str) -> Genotypes:
+    """What the map says takes the place of what the genotypes did, but their own alleles stay."""
+    own = genotypes.markers
+    if genotypes.numbered:
         if len(markers) != len(own):
             raise InputError(
-                f"{table.source} has {counted(len(markers), 'marker')}, and {genotypes.source} has {len(own):,}. "
+                f"{source} has {counted(len(markers), 'marker')}, and {genotypes.source} has {len(own):,}. "
                 "Give the map of these genotypes, in their order."
             )
-        return replace(genotypes, markers=markers)
+        return replace(genotypes, markers=markers, numbered=False)
     listed = own["marker"].isin(markers["marker"])
     if not listed.any():
         raise InputError(
-            f"No marker in {table.source} ({some_of(markers['marker'], 3)}) is in {genotypes.source} "
+            f"No marker in {source} ({some_of(markers['marker'], 3)}) is in {genotypes.source} "
             f"({some_of(own['marker'], 3)}). Use the same names in both."
         )
     found = own[["marker"]].merge(markers, how="left")

@@ -30,10 +30,12 @@ def checked_markers(table: pd.DataFrame, place: Callable[[int], str]) -> pd.Data
     if (wrong := (table["position"] != "") & (~(positions.abs() < 2**53) | (positions % 1 != 0))).any():
         k = int(np.argmax(wrong))
         raise InputError(f"{place(k)}: the position is {table['position'][k]!r}. Give whole base pairs, or 0.")
-    alleles, unnamed = table[["effect_allele", "other_allele"]].replace(_UNKNOWN, ""), table["marker"] == "."
-    names = table["marker"].mask(unnamed, table["chromosome"] + ":" + table["position"])
-    with_alleles = names + ":" + alleles["other_allele"] + ":" + alleles["effect_allele"]
-    names = names.mask(unnamed & names.duplicated(keep=False), with_alleles)
+    alleles, names = table[["effect_allele", "other_allele"]], table["marker"]
+    alleles = alleles.mask(alleles.isin(_UNKNOWN), "")
+    if (unnamed := names.isin(["."])).any():
+        names = names.mask(unnamed, table["chromosome"] + ":" + table["position"])
+        with_alleles = names + ":" + alleles["other_allele"] + ":" + alleles["effect_allele"]
+        names = names.mask(unnamed & names.duplicated(keep=False), with_alleles)
     remedy = "Predictions match markers by name, so rename or drop one (plink2 --set-all-var-ids or --rm-dup)."
     unique_names(names.tolist(), "marker name", place, remedy)
     return marker_table(

@@ -1,7 +1,8 @@
 """Genotypes as a table of numbers, in either orientation: a text file, a data frame or an array."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+import logging
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -10,18 +11,20 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from breedcast.errors import InputError
+from breedcast.errors import InputError, some_of
 from breedcast.genotypes.building import transposed
 from breedcast.genotypes.calls import Store, chunk_ranges, chunk_size
-from breedcast.genotypes.store import Genotypes
-from breedcast.readers.coding import Decoder, could_be_call
-from breedcast.readers.maps import HEADINGS, described_markers, describes_markers
+from breedcast.genotypes.limits import require_room
+from breedcast.genotypes.store import Genotypes, exclusions
+from breedcast.readers.coding import Decoder
+from breedcast.readers.grid import Block, Grid
+from breedcast.readers.maps import described_markers
 from breedcast.readers.names import unique_names
+from breedcast.readers.numeric_layout import HEAD_ROWS, TableLayout, are_ids
 from breedcast.readers.table import Table
-from breedcast.readers.text import Row, cell_text, clean_name, fit_to_width, read_rows
+from breedcast.readers.text import cell_text, clean_name, read_rows
 
-_HEAD_ROWS = 30
-_ID_NAMES = {"id", "iid"}
+log = logging.getLogger(__name__)
 
 
 class _Axis(NamedTuple):
@@ -35,85 +38,44 @@ _MARKERS = _Axis("marker", "marker name", "Give each marker a name of its own.")
 
 
 def read_numeric_file(path: Path, decoder: Decoder, *, markers_in_rows: bool) -> Genotypes:
-    _, rows = read_rows(path)
-    head = list(itertools.islice(rows, _HEAD_ROWS))
-    header, body = _split_header(path, head)
-    id_column = 1 if _starts_with_row_numbers(header, body) else 0
-    markers_in_rows |= bool(HEADINGS["marker"].fullmatch(clean_name(header.cells[id_column])))
-    described = list(itertools.takewhile(describes_markers, header.cells[id_column + 1 :])) if markers_in_rows else []
-    across, down = (_IDS, _MARKERS) if markers_in_rows else (_MARKERS, _IDS)
-    first = id_column + 1 + len(described)
-    names = [clean_name(cell) for cell in header.cells[first:]]
-    columns = unique_names(
-        names, across.name, lambda k: f"{path}, line {header.line}, {across.unit} {k + 1}", across.remedy
-    )
-    calls, leading = decode_rows(path, header, itertools.chain(body, rows), first, decoder, across.unit)
-    lines, labels = leading.index, leading[id_column].map(clean_name).tolist()
-    index = unique_names(labels, down.name, lambda k: f"{path}, line {lines[k]}", down.remedy)
-    if not markers_in_rows:
-        return replace(decoder.finish(calls, index, names, str(path)), files=(path,))
-    genotypes = decoder.finish(transposed(calls, decoder.ploidy), columns, labels, str(path))
-    table = Table(leading.iloc[:, id_column:].set_axis(["marker", *described], axis=1), str(path), "line")
-    return replace(genotypes, markers=described_markers(table), files=(path,))
+    delimiter, rows = read_rows(path)
+    layout = TableLayout.of(path, list(itertools.islice(rows, HEAD_ROWS)), markers_in_rows=markers_in_rows)
+    header, (across, down) = np.array(layout.header, object), (_IDS, _MARKERS)[:: 1 if layout.markers_in_rows else -1]
+    names, start = np.delete(header, layout.labelling).tolist(), f"{path}, line {layout.header_line}"
+    columns = unique_names(names, across.name, lambda k: f"{start}, {across.unit} {k + 1}", across.remedy)
+    grid = Grid(path, len(header), layout.labelling, layout.first_line, delimiter)
+    calls, text = decode_blocks(path, grid.blocks(), names, grid.fewest_rows, decoder, across), grid.labels
+    labels = text[layout.name_column].map(clean_name).tolist()
+    index = unique_names(labels, down.name, lambda k: f"{path}, line {text.index[k]}", down.remedy)
+    if layout.markers_in_rows:
+        described = text[[layout.name_column, *layout.place_columns]]
+        table = Table(described.set_axis(["marker", *header[layout.place_columns]], axis=1), str(path), "line")
+        genotypes = decoder.finish(transposed(calls, decoder.ploidy), columns, labels, str(path))
+        genotypes = replace(genotypes, markers=described_markers(table))
+    else:
+        genotypes = decoder.finish(calls, index, names, str(path))
+    if others := [name for name in header[layout.other_columns] if name]:
+        log.warning("%s: left out the columns %s, which hold no calls.", path, some_of(others))
+    return replace(genotypes, files=(path,), excluded=exclusions(across.unit, others, "a column that holds no calls"))
 
 
-def decode_rows(
-    path: Path, header: Row, rows: Iterable[Row], first: int, decoder: Decoder, across: str = "marker"
-) -> tuple[Store, pd.DataFrame]:
-    """The calls from column `first` on, and by line, the cells before them."""
-    names, leading = [clean_name(cell) for cell in header.cells[first:]], {}
+def decode_blocks(
+    path: Path, blocks: Iterable[Block], names: Sequence[str], rows: int, decoder: Decoder, across: _Axis = _MARKERS
+) -> Store:
+    """`names` are those of the columns of calls, and `rows` is a low estimate."""
     if not names:
-        raise InputError(f"{path}, line {header.line} names no {across}s. Export the genotypes again.")
+        raise InputError(f"{path}: the header names no {across.unit}s. Export the genotypes again.")
 
-    def decode(row: Row) -> bytes:
-        cells = fit_to_width(path, row, len(header.cells))
-        leading[row.line] = cells[:first]
-        return decoder.decode(cells[first:], lambda k: f"{path}, line {row.line}: {across} {names[k]!r}")
+    def chunks() -> Iterator[NDArray[np.uint8]]:
+        for number, block in enumerate(blocks):
+            place = block.placing(path, lambda k: f"{across.unit} {names[k]!r}")
+            symbols = decoder.decode(np.array(block.words, object), place)
+            if number == 0:
+                shape = (rows, len(names)) if across is _MARKERS else (len(names), rows)
+                require_room(path, *shape, decoder.bytes_per_call)
+            yield symbols.take(block.cells)
 
-    def chunks(decoded: Iterator[bytes]) -> Iterator[NDArray[np.uint8]]:
-        while chunk := b"".join(itertools.islice(decoded, chunk_size(len(names)))):
-            yield np.frombuffer(chunk, np.uint8).reshape(-1, len(names))
-
-    calls = decoder.store(chunks(map(decode, rows)), len(names))
-    return calls, pd.DataFrame(list(leading.values()), list(leading), range(first), dtype="str")
-
-
-def _split_header(path: Path, head: list[Row]) -> tuple[Row, list[Row]]:
-    """The header, as wide as the rows, and the rows after it. Titles above it are dropped."""
-    width = max((len(_trimmed(row.cells)) for row in head[len(head) // 2 :]), default=0)
-    start = next((k for k, row in enumerate(head) if 2 * sum(map(bool, row.cells)) >= width), len(head))
-    if width < 2 or start + 1 >= len(head):
-        raise InputError(
-            f"{path} holds no genotypes. A table needs a header of marker names, then an ID and calls a row."
-        )
-    line, cells = head[start].line, _trimmed(head[start].cells)
-    if cells[0].strip() and all(map(could_be_call, cells[1:])):
-        raise InputError(f"{path}, line {line} holds calls, so the table has no header. Add a line of marker names.")
-    body = head[start + 1 :]
-    if width == len(cells) + 1 and all(len(row.cells) >= width for row in body):  # R gives its row names no header.
-        cells = ["", *cells]
-    return Row(line, cells), body
-
-
-def _trimmed(cells: list[str]) -> list[str]:
-    """Without the empty cells that spreadsheets leave at the end."""
-    end = len(cells)
-    while not cells[end - 1].strip():
-        end -= 1
-    return cells[:end]
-
-
-def _starts_with_row_numbers(header: Row, body: list[Row]) -> bool:
-    """Whether the first column has no name and holds whole numbers, and the second holds IDs rather than calls."""
-    if header.cells[0].strip() or not all(row.cells[0].strip().isdecimal() and row.cells[1:] for row in body):
-        return False
-    return _are_ids(header.cells[1], [row.cells[1] for row in body])
-
-
-def _are_ids(name: str, cells: list[str]) -> bool:
-    if name.strip().casefold() in _ID_NAMES:
-        return True
-    return len(set(cells)) == len(cells) and not all(map(could_be_call, cells))
+    return decoder.store(chunks(), len(names))
 
 
 def read_numeric_frame(frame: pd.DataFrame, decoder: Decoder) -> Genotypes:
@@ -121,7 +83,7 @@ def read_numeric_frame(frame: pd.DataFrame, decoder: Decoder) -> Genotypes:
     source = "the genotype table"
     if frame.index.name is None and frame.index.dtype.kind in "iu" and frame.size:
         first = frame.iloc[:, 0]
-        if _are_ids(str(first.name), [cell_text(cell) for cell in first.iloc[:_HEAD_ROWS]]):
+        if are_ids(str(first.name), [cell_text(cell) for cell in first.iloc[:HEAD_ROWS]]):
             frame = frame.iloc[:, 1:].set_axis(pd.Index(first))
     if frame.empty:
         raise InputError(
@@ -136,7 +98,7 @@ def read_numeric_frame(frame: pd.DataFrame, decoder: Decoder) -> Genotypes:
             row, column = divmod(cell, len(names))
             return f"{source}, individual {ids[rows[row]]!r}: marker {names[column]!r}"
 
-        return decoder.decode_array(frame.iloc[rows.start : rows.stop].to_numpy().ravel(), place).reshape(len(rows), -1)
+        return decoder.decode(frame.iloc[rows.start : rows.stop].to_numpy().ravel(), place).reshape(len(rows), -1)
 
     calls = decoder.store(map(decode, chunk_ranges(len(ids), chunk_size(len(names)))), len(names))
     return decoder.finish(calls, index, names, source)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from itertools import chain
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from breedcast.errors import InputError
 from breedcast.genotypes.building import store_by_marker
-from breedcast.genotypes.limits import require_memory
+from breedcast.genotypes.calls import chunk_ranges, chunk_size
+from breedcast.genotypes.limits import require_room
 from breedcast.genotypes.store import Genotypes
 from breedcast.readers.extras import library
 from breedcast.readers.letters import TOO_MANY_ALLELES
@@ -32,14 +33,14 @@ def read_pgen(prefix: Path) -> Genotypes:
             raise InputError(
                 f"{path} does not exist. PLINK 2 genotypes need their .pgen, .pvar and .psam side by side."
             )
-    pgenlib, ids = library("pgenlib", "pgen", pgen), _read_psam(psam)
+    pgenlib, ids = library("pgenlib", "pgen", pgen), read_psam(psam)
     try:
         with (
             pgenlib.PvarReader(os.fsencode(pvar)) as sites,
             pgenlib.PgenReader(os.fsencode(pgen), len(ids), pvar=sites) as file,
         ):
-            table = pd.DataFrame([_describe(sites, k) for k in range(sites.get_variant_ct())])
-            require_memory(len(ids) * len(table) // 2, f"Reading {pgen}")
+            require_room(pgen, len(ids), sites.get_variant_ct(), 1 / 4)
+            table = _described(sites)
             has_more = np.diff(sites.get_allele_idx_offsets()) > 2
             calls = store_by_marker(_rows(file, has_more, len(ids)), len(ids))
     except (RuntimeError, UnicodeError) as error:
@@ -48,35 +49,35 @@ def read_pgen(prefix: Path) -> Genotypes:
     return Genotypes(ids, markers, calls, str(pgen), tuple(files)).without_markers(has_more, TOO_MANY_ALLELES)
 
 
-def _read_psam(psam: Path) -> "pd.Index[str]":
+def read_psam(psam: Path) -> "pd.Index[str]":
     """With no header, it is a .fam."""
-    header, rows = None, read_words(psam)
-    for row in rows:
-        if not row.cells[0].startswith("#"):
-            rows = chain([row], rows)
-            break
-        header = row.cells if row.cells[0] in ("#FID", "#IID") else header
+    comments = list(takewhile(lambda row: row.cells[0].startswith("#"), read_words(psam)))
+    header = next((row.cells for row in reversed(comments) if row.cells[0] in ("#FID", "#IID")), None)
     if header is None:
         return read_fam(psam)
     names = [header[0].removeprefix("#"), *header[1:]]
     if names.count("IID") != 1:
         raise InputError(f"{psam} needs one column IID. Export the genotypes again.")
-    return individual_ids(psam, read_columns(psam, names, rows)["IID"])
+    return individual_ids(psam, read_columns(psam, names, comments[-1].line + 1)["IID"])
 
 
-def _describe(sites: Any, k: int) -> dict[str, object]:
-    text = {
-        "marker": sites.get_variant_id(k),
-        "chromosome": sites.get_variant_chrom(k),
-        "effect_allele": sites.get_allele_code(k, 1),
-        "other_allele": sites.get_allele_code(k, 0),
+def _described(sites: Any) -> pd.DataFrame:
+    columns = {
+        "marker": sites.get_variant_id,
+        "chromosome": sites.get_variant_chrom,
+        "effect_allele": lambda k: sites.get_allele_code(k, 1),
+        "other_allele": lambda k: sites.get_allele_code(k, 0),
     }
-    return {column: value.decode() for column, value in text.items()} | {"position": sites.get_variant_pos(k)}
+    numbers = range(sites.get_variant_ct())
+    table = pd.DataFrame({name: [get(k).decode() for k in numbers] for name, get in columns.items()})
+    return table.assign(position=[sites.get_variant_pos(k) for k in numbers])
 
 
 def _rows(file: Any, skipped: NDArray[np.bool_], size: int) -> Iterator[NDArray[np.float32]]:
-    for k, skip in enumerate(skipped):
-        dosages = np.zeros(size, np.float32)
-        if not skip:
-            file.read_dosages(k, dosages)
-        yield np.where(dosages < 0, np.float32(np.nan), dosages)
+    for chunk in chunk_ranges(len(skipped), chunk_size(size)):
+        dosages = np.zeros((len(chunk), size), np.float32)
+        for k, row in zip(chunk, dosages, strict=True):
+            if not skipped[k]:
+                file.read_dosages(k, row)
+        dosages[dosages < 0] = np.nan
+        yield from dosages

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,7 +16,7 @@ from breedcast.errors import InputError
 from breedcast.readers.formula import read_formula
 from breedcast.readers.pedigree_columns import PARENT_HEADING
 from breedcast.readers.table import ROW_NUMBERS, Table, TableSource, read_table
-from breedcast.readers.text import first_line
+from breedcast.readers.text import first_line, gives_units
 
 PhenotypeSource: TypeAlias = "TableSource | pd.Series[Any] | NDArray[Any]"
 
@@ -55,10 +55,12 @@ def read_phenotypes(
     if not (traits or any_trait):
         raise InputError("No trait is given. Name a column of the phenotypes with --trait.")
     table = read_table(source, label="the phenotype table", header_with=traits or _ID_HEADINGS)
-    id_column = default_id_column(table, traits) if id_column is None else id_column
+    id_column = default_id_column(table, traits, genotyped) if id_column is None else id_column
     if id_column in traits:
         raise InputError(f"{table.source}: {id_column!r} is both the trait and the ID. Name the ID column with --id.")
     ids = table.column(id_column)
+    if len(ids) > 1 and gives_units(ids.iloc[0], table.cells.iloc[0]):
+        table, ids = replace(table, cells=table.cells[1:]), ids[1:]
     weights = _read_weights(table, weights_column, missing)
     formula = read_formula(fixed, table, missing)
     levels = {name: table.levels(name, missing) for name in random}
@@ -109,7 +111,7 @@ def _one_trait_frame(
     return values.rename_axis("id").to_frame(name)
 
 
-def default_id_column(table: Table, traits: Sequence[str]) -> str:
+def default_id_column(table: Table, traits: Sequence[str], genotyped: pd.Index[str] | None = None) -> str:
     names = list(table.cells.columns)
     if "IID" in names:
         return "IID"
@@ -124,7 +126,22 @@ def default_id_column(table: Table, traits: Sequence[str]) -> str:
                 f"{table.source}: the first column has no name, and could hold IDs or row numbers. "
                 "Name the ID column with --id, after giving it a header if it has none."
             )
-    return str(names[0])
+    headed = [str(name) for name in names[1:] if name.casefold() == "id"]
+    return _first_or_headed(table, str(names[0]), headed[0], traits, genotyped) if headed else str(names[0])
+
+
+def _first_or_headed(
+    table: Table, first: str, headed: str, traits: Sequence[str], genotyped: pd.Index[str] | None
+) -> str:
+    """A later column headed ID holds the IDs if the first can't."""
+    if first in traits or genotyped is None:
+        return headed if first in traits else first
+    matches = [genotyped.isin(table.column(name)).sum() for name in (first, headed)]
+    if 0 < matches[0] < matches[1]:
+        raise InputError(
+            f"{table.source}: both {first!r} and {headed!r} hold genotyped IDs. Name the right one with --id."
+        )
+    return first if matches[0] >= matches[1] else headed
 
 
 def _read_weights(table: Table, column: str | None, missing: Sequence[str]) -> pd.Series[float] | float:

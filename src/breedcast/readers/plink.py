@@ -7,6 +7,7 @@ import pandas as pd
 
 from breedcast.errors import InputError
 from breedcast.genotypes.calls import chunk_ranges, chunk_size
+from breedcast.genotypes.limits import require_room
 from breedcast.genotypes.packed import PackedCalls
 from breedcast.genotypes.store import Genotypes
 from breedcast.kernels.calls import from_bed, to_bed
@@ -26,6 +27,7 @@ def read_plink(prefix: Path) -> Genotypes:
             raise InputError(f"{path} does not exist. PLINK genotypes need their .bed, .bim and .fam side by side.")
     ids, markers = read_fam(fam), read_bim(bim)
     _check_bed(bed, len(ids), len(markers))
+    require_room(bed, len(ids), len(markers), 1 / 4)
     return Genotypes(ids, markers, _read_calls(bed, len(ids), len(markers)), source=str(bed), files=(bed, bim, fam))
 
 

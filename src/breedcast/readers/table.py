@@ -6,7 +6,8 @@ import itertools
 import logging
 import os
 import re
-from collections.abc import Collection
+import unicodedata
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
@@ -15,7 +16,19 @@ import numpy as np
 import pandas as pd
 
 from breedcast.errors import InputError, did_you_mean, some_of
-from breedcast.readers.text import MISSING_WORDS, Row, cell_text, clean_name, first_line, parse_number, read_rows
+from breedcast.genotypes.limits import BYTES_PER_CELL, MOST_ROWS, require_at_most, require_memory
+from breedcast.readers.files import fewest_lines
+from breedcast.readers.text import (
+    FOOTER,
+    MISSING_WORDS,
+    Row,
+    cell_text,
+    clean_name,
+    first_line,
+    parse_number,
+    read_rows,
+    warn_of_footer,
+)
 
 log = logging.getLogger(__name__)
 
@@ -67,7 +80,7 @@ class Table:
         levels = {cell: _WHOLE.sub(r"\1", cell) for cell in text.unique().tolist()}
         levels = {cell: level for cell, level in levels.items() if not {cell.casefold(), level} & absent}
         distinct = pd.Series(list(dict.fromkeys(levels.values())), dtype="str")
-        if len(alike := distinct[distinct.str.casefold().duplicated(keep=False)]):
+        if len(alike := distinct[distinct.map(_as_typed_otherwise).duplicated(keep=False)]):
             log.warning("%s: %s are different levels of %s.", self.source, some_of(sorted(alike, key=str.lower)), name)
         return text.map(levels).astype("str")
 
@@ -115,6 +128,10 @@ class Table:
         return usual
 
 
+def _as_typed_otherwise(level: str) -> str:
+    return unicodedata.normalize("NFKC", level).casefold().rstrip(".")
+
+
 def _is_plainly_a_code(code: int, times: int, others: pd.Series[float]) -> bool:
     stands_apart = others.min() >= 0 or others.min() - code > others.std()
     return bool(stands_apart or times > 2 + 3 * others.value_counts().max())
@@ -141,17 +158,21 @@ def read_table(
     path = Path(source)
     delimiter, rows = read_rows(path)
     sample = list(itertools.islice(rows, _SAMPLE_ROWS))
-    if not isinstance(header_with, re.Pattern):
-        if _has_only_numbered_columns(sample, header_with):
-            header_with, header_optional = ["\0"], True
-        header_with = re.compile("|".join(map(re.escape, header_with)), re.IGNORECASE)
-    header, body = _split_header(path, sample, header_with, header_optional)
+    if isinstance(header_with, re.Pattern):
+        header, body = _split_header(path, sample, header_with, header_optional)
+    elif _has_only_numbered_columns(sample, header_with):
+        header, body = _numbered(sample)
+    else:
+        wanted = re.compile("|".join(map(re.escape, header_with)), re.IGNORECASE)
+        header, body = _split_header(path, sample, wanted, header_optional)
     names = [clean_name(cell) for cell in header.cells]
+    if len(sample) == _SAMPLE_ROWS:
+        _check_size(path, len(names))
     if row_names := _has_row_names(body, len(names), delimiter):
         names.insert(0, "")
     # One flat list, because a list for each row keeps the garbage collector busy.
     lines, flat = [], []
-    for row in itertools.chain(body, rows):
+    for row in _without_footer(path, itertools.chain(body, rows)):
         lines.append(row.line)
         flat += (
             row.cells
@@ -185,11 +206,31 @@ def _split_header(path: Path, rows: list[Row], wanted: re.Pattern[str], optional
 
     start = max(range(min(len(rows), TITLE_ROWS)), key=likeness, default=0)
     if optional and rows and not likeness(start)[0]:
-        start = next(k for k, row in enumerate(rows) if k == start or len(row.cells) == width)
-        return Row(0, [str(k + 1) for k in range(max(len(row.cells) for row in rows[start:]))]), rows[start:]
+        return _numbered(rows[next(k for k, row in enumerate(rows) if k == start or len(row.cells) == width) :])
     if len(rows) < start + 2:
         raise InputError(f"{path} has no rows under a header. Give a line of column names, then the data.")
     return rows[start], rows[start + 1 :]
+
+
+def _without_footer(path: Path, rows: Iterator[Row]) -> Iterator[Row]:
+    footer: list[Row] = []
+    for count, row in enumerate(rows):
+        if count and FOOTER.fullmatch(row.cells[0]):
+            footer.append(row)
+        else:
+            yield from footer
+            footer.clear()
+            yield row
+    warn_of_footer(path, [row.cells[0] for row in footer])
+
+
+def _numbered(rows: list[Row]) -> tuple[Row, list[Row]]:
+    return Row(0, [str(k + 1) for k in range(max(len(row.cells) for row in rows))]), rows
+
+
+def _check_size(path: Path, width: int) -> None:
+    require_at_most(MOST_ROWS, rows := fewest_lines(path, width), "rows", path)
+    require_memory(rows * width * BYTES_PER_CELL, f"{path}: its {rows:,} rows or more, of {width:,} columns,")
 
 
 def _has_row_names(body: list[Row], names: int, delimiter: str) -> bool:

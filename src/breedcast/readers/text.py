@@ -1,37 +1,39 @@
 """Text files as rows of cells, however they were saved."""
 
 import csv
-import gzip
 import itertools
+import logging
 import math
 import re
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import chardet
 import numpy as np
 import pandas as pd
 import python_calamine
 from clevercsv import Detector
 
-from breedcast.errors import InputError
+from breedcast.errors import InputError, some_of
 from breedcast.output import FORMULA
+from breedcast.readers.files import WORKBOOKS, read_lines
+
+log = logging.getLogger(__name__)
 
 MISSING_WORDS = frozenset({"", ".", "na", "n/a", "#n/a", "nan", "null", "none", "<na>"})
 """Cells that mean 'no value' in any numeric column, in lower case."""
 
-WORKBOOKS = ".xlsx", ".xlsm", ".xls", ".ods"
+FOOTER = re.compile(r"(grand )?totals?|sum|mean|average|[-=`]{3,}", re.IGNORECASE)
+"""The first cell of a spreadsheet's last rows, or a closing rule, which would pass for an individual."""
 
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
-_ENCODING_SAMPLE = 2**22
 _DIALECT_LINES, _DIALECT_COLUMNS = 50, 500
 
 _GROUPED = {
     decimal: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?P<separator>[{other}\s'])\d{{3}}(?:\1\d{{3}})*(?:[{decimal}]\d*)?")
     for decimal, other in (".,", ",.")
 }
+_PLAIN_SIGNS = str.maketrans("\u2212\uff0d\uff0e\uff0c", "--.,")
+"""The minus sign, and the full-width ones. float() takes full-width digits."""
 # What float() must not accept becomes a letter.
 _TO_DECIMAL_POINT = {".": str.maketrans("_", "x"), ",": str.maketrans(",._", ".xx")}
 
@@ -41,37 +43,10 @@ class Row(NamedTuple):
     cells: list[str]
 
 
-def read_lines(path: Path) -> Iterator[str]:
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    try:
-        with opener(path, "rb") as file:
-            encoding = chardet.detect(
-                file.read(_ENCODING_SAMPLE),
-                max_bytes=_ENCODING_SAMPLE,
-                include_encodings=_ENCODINGS,
-                no_match_encoding="utf-8",
-            )["encoding"]
-        if encoding is None:
-            raise InputError(f"{path} is not a text file. Save it as CSV or as tab-separated text.")
-        with opener(path, "rt", encoding=encoding) as file:
-            for number, line in enumerate(file, start=1):
-                if "\0" in line:
-                    raise InputError(
-                        f"{path}, line {number} holds a NUL byte, so the file is damaged. Export it again."
-                    )
-                yield line
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise InputError(f"{path} is truncated or damaged ({error}). Copy or compress it again.") from error
-    except UnicodeError as error:
-        raise InputError(f"{path} is not in one known encoding ({error}). Save it as UTF-8.") from error
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-
-
 def read_rows(path: Path) -> tuple[str, Iterator[Row]]:
     """The delimiter, and the rows that hold anything."""
     if path.suffix.lower() in WORKBOOKS:
-        return ",", _sheet_rows(path)
+        return ",", sheet_rows(path)
     lines = read_lines(path)
     head = list(itertools.islice(lines, _DIALECT_LINES))
     sample = "\n".join(re.sub(" +", " ", line[:_DIALECT_COLUMNS].strip(" \n")) for line in head if line.strip())
@@ -80,16 +55,20 @@ def read_rows(path: Path) -> tuple[str, Iterator[Row]]:
     return delimiter, _split(path, itertools.chain(head, lines), delimiter)
 
 
-def _sheet_rows(path: Path) -> Iterator[Row]:
-    """Of the first visible sheet that holds anything."""
+def sheet_rows(path: Path, *, quiet: bool = False) -> Iterator[Row]:
+    """Of the first visible sheet that holds a table, and not just notes in one row or column."""
     try:
         with python_calamine.load_workbook(path) as book:
             shown = python_calamine.SheetVisibleEnum.Visible
             names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == shown]
-            sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+            sheets = [sheet for name in names if (sheet := book.get_sheet_by_name(name, load_merged_cells=False)).start]
+            sheets = [sheet for sheet in sheets if min(sheet.height, sheet.width) > 1] or sheets
             above, values = next(((sheet.start[0], sheet.to_python()) for sheet in sheets if sheet.start), (0, []))
     except (python_calamine.CalamineError, OSError) as error:
         raise InputError(f"Cannot read {path} as a workbook ({error}). Check the path, or save it again.") from error
+    if sheets[1:] and not quiet:
+        others = some_of([sheet.name for sheet in sheets[1:]])
+        log.warning("%s: read only the sheet %r, and not %s.", path, sheets[0].name, others)
     rows = (Row(line, [cell_text(value) for value in row]) for line, row in enumerate(values, start=above + 1))
     return (row for row in rows if any(map(str.strip, row.cells)))
 
@@ -112,14 +91,16 @@ def _split(path: Path, lines: Iterable[str], delimiter: str) -> Iterator[Row]:
         raise InputError(f"{path}, line {line}: {error}. Check the quotes on that line.") from error
 
 
-def fit_to_width(path: Path, row: Row, width: int) -> list[str]:
-    """A row of genotypes, which may have nothing but empty cells beyond its calls."""
-    if len(row.cells) < width or any(map(str.strip, row.cells[width:])):
-        raise InputError(
-            f"{path}, line {row.line}: the row of {row.cells[0][:40]!r} has {len(row.cells):,} cells, where "
-            f"{width:,} are called for. Give every call or NA, and check that the file is not truncated."
-        )
-    return row.cells[:width]
+def warn_of_footer(path: Path, labels: Sequence[str]) -> None:
+    if labels:
+        log.warning("%s: left out %s at its end, as a footer.", path, some_of(labels))
+
+
+def gives_units(name: str, cells: Iterable[str]) -> bool:
+    """Whether a row is a second line of the header: nothing or a bracket for a name, and no number."""
+    return bool(re.fullmatch(r"|-|\(.*\)|\[.*\]", name.strip())) and all(
+        math.isnan(parse_number(cell)) for cell in cells
+    )
 
 
 def read_words(path: Path) -> Iterator[Row]:
@@ -140,7 +121,8 @@ def clean_name(cell: str) -> str:
 
 def parse_number(cell: str, decimal_mark: str = ".") -> float:
     """A finite number, perhaps with its thousands set apart; otherwise NaN."""
-    cell = cell.replace("\N{MINUS SIGN}", "-")
+    if not cell.isascii():
+        cell = cell.translate(_PLAIN_SIGNS)
     if grouped := _GROUPED[decimal_mark].fullmatch(cell):
         cell = cell.replace(grouped["separator"], "")
     try:
@@ -148,6 +130,17 @@ def parse_number(cell: str, decimal_mark: str = ".") -> float:
     except ValueError:
         return math.nan
     return number if math.isfinite(number) else math.nan
+
+
+def has_words_only(cells: Iterable[str]) -> bool:
+    """Whether some cell holds a letter, and none a number."""
+    found = False
+    for cell in map(str.strip, cells):
+        if cell.casefold() not in MISSING_WORDS:
+            if not math.isnan(parse_number(cell.replace(",", "."))):
+                return False
+            found |= any(map(str.isalpha, cell))
+    return found
 
 
 def cell_text(value: object) -> str:

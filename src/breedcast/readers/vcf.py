@@ -12,13 +12,16 @@ from numpy.typing import NDArray
 
 from breedcast.errors import InputError
 from breedcast.genotypes.building import store_by_marker
-from breedcast.genotypes.store import Genotypes
+from breedcast.genotypes.limits import require_room
+from breedcast.genotypes.store import Genotypes, marker_table
 from breedcast.kernels.layout import MISSING
+from breedcast.kernels.text import diploid_calls
+from breedcast.readers.coding import MOST_PLOIDY
 from breedcast.readers.extras import library
+from breedcast.readers.files import fewest_lines
 from breedcast.readers.letters import TOO_MANY_ALLELES
 from breedcast.readers.names import checked_markers, unique_names
 
-_NO_ALLELE, _PADDING = -1, -2
 _ROUNDING = 0.01
 
 
@@ -27,7 +30,7 @@ def read_vcf(path: Path) -> Genotypes:
     cyvcf2.cyvcf2.set_htslib_log_level(1)  # Errors only: it warns of every tag that the header lacks.
     try:
         # Absolute, so that htslib never takes it for a URL.
-        file = cyvcf2.VCF(str(path.absolute()), gts012=True, strict_gt=True)
+        file = cyvcf2.VCF(str(path.absolute()))
     except Exception as error:  # It raises no narrower kind.
         raise InputError(f"Cannot read {path} as VCF or BCF ({error}). Check the path and the header.") from error
     try:
@@ -38,19 +41,26 @@ def read_vcf(path: Path) -> Genotypes:
 
 def _read(path: Path, file: Any) -> Genotypes:
     ids = unique_names(list(file.samples), "ID", lambda k: f"{path}, sample {k + 1}", "Rename one.")
-    sites, described, has_more = _sites(path, file), [], []
+    sites, described, has_more = _sites(path, file), list[str](), list[bool]()
     if (first := next(sites, None)) is None or ids.empty:
         raise InputError(f"{path} holds no genotypes. Export it with its samples and sites.")
-    ploidy = max(first.ploidy, 2) if "GT" in first.FORMAT else 2
+    ploidy = 2 if (alleles := _alleles(first)) is None else max(alleles.shape[1], 2)
+    if ploidy > MOST_PLOIDY:
+        raise InputError(f"{path} has calls of {ploidy} alleles, where the limit is {MOST_PLOIDY}.")
+    if path.suffix.lower() != ".bcf":
+        require_room(
+            path, len(ids), fewest_lines(path, 2 * len(ids)), 1 if ploidy > 2 or "DS" in first.FORMAT else 1 / 4
+        )
 
     def rows() -> Iterator[NDArray[np.number]]:
         for site in chain([first], sites):
-            described.append((site.ID or ".", site.CHROM, site.POS, (site.ALT or [""])[0], site.REF))
-            has_more.append(len(site.ALT) > 1)
+            alternatives = site.ALT or [""]
+            described.extend((site.ID or ".", site.CHROM, str(site.POS), alternatives[0], site.REF))
+            has_more.append(len(alternatives) > 1)
             yield np.full(len(ids), MISSING, np.uint8) if has_more[-1] else _calls(path, site, ids, ploidy)
 
     calls = store_by_marker(rows(), len(ids), ploidy)
-    table = pd.DataFrame(described, columns=["marker", "chromosome", "position", "effect_allele", "other_allele"])
+    table = pd.DataFrame(np.array(described, object).reshape(len(has_more), -1), columns=marker_table([]).columns)
     genotypes = Genotypes(ids, checked_markers(table, lambda k: f"{path}, site {k + 1}"), calls, str(path), (path,))
     return replace(genotypes, ploidy=ploidy).without_markers(np.array(has_more), TOO_MANY_ALLELES)
 
@@ -66,8 +76,7 @@ def _sites(path: Path, file: Any) -> Iterator[Any]:
 
 
 def _calls(path: Path, site: Any, ids: "pd.Index[str]", ploidy: int) -> NDArray[np.number]:
-    fields = site.FORMAT
-    if "DS" in fields:
+    if "DS" in site.FORMAT:
         dosages: NDArray[np.float32] = site.format("DS")
         if dosages.dtype.kind != "f":
             raise InputError(f"{path}: the header does not declare DS as a Float. Add its ##FORMAT line.")
@@ -77,16 +86,25 @@ def _calls(path: Path, site: Any, ids: "pd.Index[str]", ploidy: int) -> NDArray[
                 f"outside 0 to {ploidy}. Correct it."
             )
         return np.clip(dosages[:, 0], 0, ploidy)
-    if "GT" not in fields:
+    if (alleles := _alleles(site)) is None:
         return np.full(len(ids), MISSING, np.uint8)
-    if site.ploidy > ploidy:
+    if alleles.shape[1] > ploidy:
         raise InputError(
-            f"{path}, site {site.CHROM}:{site.POS} has calls of {site.ploidy} alleles, and the first site of {ploidy}."
+            f"{path}, site {site.CHROM}:{site.POS} has calls of {alleles.shape[1]} alleles, "
+            f"and the first site of {ploidy}."
         )
-    alleles = site.genotype.array()[:, :-1]
-    if max(column.max() for column in alleles.T) > len(site.ALT):
-        raise InputError(f"{path}, site {site.CHROM}:{site.POS}: a call has an allele that the site lacks. Correct it.")
     if ploidy == 2:
-        return np.asarray(site.gt_types, np.uint8)
-    copies = ploidy * (alleles > 0).sum(axis=1) / np.maximum((alleles != _PADDING).sum(axis=1), 1)
-    return np.where((alleles == _NO_ALLELE).any(axis=1), np.nan, copies)
+        calls: NDArray[Any] = np.empty(len(ids), np.uint8)
+        largest = diploid_calls((alleles if alleles.shape[1] == 2 else alleles.repeat(2)).ravel(), calls)
+    else:
+        numbers, given, largest = (alleles >> 1) - 1, alleles >= 0, alleles.max()
+        copies = ploidy * (numbers > 0).sum(axis=1) / np.maximum(given.sum(axis=1), 1)
+        calls = np.where((numbers == -1).any(axis=1) | ~given[:, 0], np.nan, copies)
+    if (largest >> 1) - 1 > len(site.ALT):
+        raise InputError(f"{path}, site {site.CHROM}:{site.POS}: a call has an allele that the site lacks. Correct it.")
+    return calls
+
+
+def _alleles(site: Any) -> NDArray[np.int32] | None:
+    """By sample, as BCF encodes them; see `diploid_calls`. cyvcf2's decoded forms take five times as long."""
+    return site.format("GT", int)  # type: ignore[no-any-return]

@@ -12,7 +12,7 @@ from breedcast.genotypes.counts import centred_values
 from breedcast.kernels.arithmetic import multiply_three
 from breedcast.kernels.mixture import mixture_work
 from breedcast.kernels.products import DITHER, RESOLUTION, empty_workspace
-from breedcast.kernels.random import draw_into, fresh_state
+from breedcast.kernels.random import GOLDEN_RATIO, draw_into, fresh_state
 from breedcast.kernels.sweep import sweep, zero_effects
 from breedcast.kernels.team import ROUND, empty_board, help_with_sweep
 from breedcast.priors.base import MarkerVariances
@@ -25,7 +25,6 @@ RELAXATION = -0.3
 """See `sweep`. Stronger, it would undo the relaxation of `rescale`."""
 
 _SWEEPS_BETWEEN_REFRESHES = 500
-_GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
 
 
 class Helpers(NamedTuple):
@@ -76,7 +75,7 @@ class Markers:
         places, numbers = self.design.places, self._workspace.numbers
         self._sweeps += 1
         numbers[RESOLUTION] = FINEST_SDS * math.sqrt(residual.variance * self._mean_weight)
-        numbers[DITHER] = self._sweeps * _GOLDEN_RATIO % 1
+        numbers[DITHER] = self._sweeps * GOLDEN_RATIO % 1
         draw_into(rng, self._stored.noise)
         if self._mixture:
             self._mixture.state[:] = fresh_state(rng)

@@ -51,9 +51,10 @@ class Schedule:
                 f"{len(window)} draws. Raise --iterations, which includes the burn-in, to keep {_FEWEST_KEPT} or more."
             )
 
-    def __str__(self) -> str:
-        if self.iterations is None:
-            return "as many iterations as it needs"
+    @property
+    def description(self) -> str:
+        """Of a fixed length."""
+        assert self.iterations is not None
         window = self._fixed_window(self.iterations)
         thinned = f", thinned by {window.step}" * (window.step > 1)
         return f"{self.iterations:,} iterations with a burn-in of {window.start:,}{thinned}"

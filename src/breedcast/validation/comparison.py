@@ -27,7 +27,7 @@ class Comparison:
     Attributes:
         table: A row for each trait and method, best first.
         predictions: id, trait, method, fold, gebv and target of each held-out individual.
-        excluded: The records that were left out of all folds, with the reason.
+        excluded: What was left out of all folds, with the reason.
         summary: Settings, versions and input checksums.
     """
 
@@ -44,7 +44,10 @@ class Comparison:
         )
         table["clearly_worse"] = table["behind_best"] > _CLEAR * table["behind_best_se"]
         return cls(
-            table[_COLUMNS + table.columns.drop(_COLUMNS).tolist()], predictions, excluded.drop_duplicates(), summary
+            table[_COLUMNS + table.columns.drop(_COLUMNS).tolist()],
+            predictions,
+            excluded.drop_duplicates(ignore_index=True),
+            summary,
         )
 
     def verdict(self, trait: str) -> str:

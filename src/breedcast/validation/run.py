@@ -101,7 +101,7 @@ class Validation:
             trait,
             table.rename_axis("method").reset_index().assign(trait=trait).sort_values("behind_best", kind="stable"),
             predictions[["id", "trait", "method", "fold", "gebv", "target"]],
-            self._training.excluded,
+            self._study.excluded(self._training),
             {"folds": len(self._targets), "test_individuals": rows["id"].nunique()},
         )
 
