@@ -11,20 +11,21 @@ import argparse
 import gzip
 import logging
 import os
+import pkgutil
 import re
 import subprocess
 import sys
 import tempfile
 import warnings
+from importlib import import_module
 from pathlib import Path
 
 PARSERS = "bed", "ped", "raw", "hapmap", "blupf90", "illumina", "numeric", "records", "pedigree", "relationship", "map"
 
 _NEXT_FILE = b"\n@@\n"
-_WORDS = [
-    *['NA', 'nan', 'inf', '1e999', '-9', '-1', '0.5', '1,5', '1.234,5', '"', '""', '\t', ';', ' ', '\r', '\ufeff', '−', '²', '=1', 'Total', 'id', 'IID', 'SNP', 'chr', 'pos', 'sex'],
-    *["sire", "dam", "0", ".", "N", "NN", "--", "AB", "[Data]", "##", "rs#", "alleles", "_HET", "(/A)", "#IID", "#FID", "99999999999999999999"],
-]
+_SEPARATORS = "\t", ";", " ", "\r", '"', '""', "\ufeff"
+_NUMBERS = "NA", "nan", "inf", "1e999", "-9", "-1", "0.5", "1,5", "1.234,5", "\u2212", "\u00b2", "9" * 20
+_NAMES = "=1", "Total", "id", "IID", "#IID", "SNP", "chr", "pos", "sex", "sire", "dam", "[Data]", "##", "_HET", "(/A)"
 
 
 def parser(name, folder):
@@ -91,16 +92,15 @@ def fuzz(name, seconds, folder):
     """libFuzzer ends the process itself."""
     import atheris
 
-    import breedcast.kernels.text
-    import breedcast.relatives
-
-    with atheris.instrument_imports(include=["breedcast.readers"]):
+    for kernels in pkgutil.iter_modules(import_module("breedcast.kernels").__path__):
+        import_module(f"breedcast.kernels.{kernels.name}")  # Numba can't compile them once they are instrumented.
+    with atheris.instrument_imports(include=["breedcast"]):
         import breedcast.study
     names, read, seeds = parser(name, folder)
     (corpus := folder / "corpus").mkdir()
     for number, seed in enumerate(seeds):
         (corpus / str(number)).write_bytes(seed)
-    escaped = ("".join(f"\\x{byte:02x}" for byte in word.encode()) for word in _WORDS)
+    escaped = ("".join(f"\\x{byte:02x}" for byte in word.encode()) for word in (*_SEPARATORS, *_NUMBERS, *_NAMES))
     (folder / "words").write_text("".join(f'"{word}"\n' for word in escaped))
 
     def attempt(data):
@@ -141,7 +141,7 @@ def main():
             ]
             done = subprocess.run(command, env=settings, capture_output=True, text=True, errors="replace")
             runs = re.search(r"Done (\d+) runs", done.stderr)
-            print(f"{name}: {int(runs[1]):,} files, no fault" if runs else f"{name}: {done.stdout[-2500:]}", flush=True)
+            print(f"{name}: {int(runs[1]):,} files, no fault" if runs else f"{name}: {done.stdout[-1500:]}", flush=True)
             failed |= not runs
     sys.exit(failed)
 

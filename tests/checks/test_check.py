@@ -65,6 +65,8 @@ def test_a_fit_warns_of_them_and_drops_only_what_it_is_asked_to(spoiled, caplog)
     assert set(plain.excluded["reason"]) <= {"no variation among the individuals recorded for y"}
     added = filtered.excluded[~filtered.excluded["name"].isin(plain.excluded["name"])].query("kind != 'record'")
     assert list(added["name"]) == [table.index[7], table.index[300], "snp1", "snp2"]
+    compared = bc.compare(table, records, trait="y", methods="gblup", min_individual_call_rate=0.5)
+    assert list(compared.excluded.query("kind == 'individual'")["name"]) == [table.index[7]]
 
 
 def test_inbred_lines_must_contradict_both_parents():

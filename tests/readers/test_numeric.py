@@ -23,6 +23,10 @@ SAVED = {
     "title and empty rows": "Genotypes,,,,\n,,,,\nid,m1,m2,m3,\n007,0,1,2,\n\nNA,2,NA,0,\nc,1,1,NA,\n,,,,\n",
     "R's row names": '"m1" "m2" "m3"\n"007" 0 1 2\n"NA" 2 NA 0\n"c" 1 1 NA\n',
     "R's row numbers": "taxa\tm1\tm2\tm3\n1\t007\t0\t1\t2\n2\tNA\t2\tNA\t0\n3\tc\t1\t1\tNA\n",
+    "IDs last": "m1,m2,m3,ID\n0,1,2,007\n2,NA,0,NA\n1,1,NA,c\n",
+    "other columns": "family,id,sex,m1,m2,m3,note\n1,007,1,0,1,2,\n1,NA,2,2,NA,0,sold\n2,c,1,1,1,NA,\n",
+    "units and totals": "id,m1,m2,m3\n,-,-,-\n007,0,1,2\nNA,2,NA,0\nc,1,1,NA\n\nMean,1,1,1\nTotal,3,2,2\n",
+    "PLINK's .traw": "CHR SNP (C)M POS 007 NA c\n1 m1 0 5 0 2 1\n1 m2 0 6 1 NA 1\n1 m3 0 7 2 0 NA\n",
     "write.csv": '"","id","m1","m2","m3"\n"1","007",0,1,2\n"2","NA",2,NA,0\n"5","c",1,1,NA\n',
 }
 
@@ -35,6 +39,21 @@ def test_tables_as_people_save_them(write, form):
     assert list(genotypes.ids) == ["007", "NA", "c"]
     assert list(genotypes.markers["marker"]) == ["m1", "m2", "m3"]
     assert genotypes.ploidy == 2
+
+
+def test_columns_without_calls_are_listed_and_a_table_of_letters_is_refused(write, caplog):
+    assert list(bc.read_genotypes(write(SAVED["other columns"])).excluded["name"]) == ["family", "sex", "note"]
+    assert "left out the columns 'family', 'sex', 'note'" in caplog.text
+    with pytest.raises(bc.InputError, match="line 2: marker 'a' is 'AA'"):
+        bc.read_genotypes(write("id,a,b,c\nx,AA,AB,1\ny,BB,AB,2\n"))
+
+
+def test_dosages_with_all_their_digits(write):
+    table = named(np.random.default_rng(0).uniform(0, 2, (100, 50))).mask(np.eye(100, 50, dtype=bool))
+
+    np.testing.assert_allclose(unpack(bc.read_genotypes(write(table.to_csv())).calls), table, atol=1 / 240)
+    with pytest.raises(bc.InputError, match=r"line 101: marker 'm49' is '7'"):
+        bc.read_genotypes(write(table.to_csv().rpartition(",")[0] + ",7"))
 
 
 def test_numeric_row_names_are_ids(write):

@@ -22,6 +22,8 @@ SAVED = {
     "title": "Records of milk, 2026\n\nid,milk,note\n007,1.5,a\nNA,0\n,,\nSøren,,b\n1E5,-2,\n",
     "title between spaces": "Herd milk records of last year\nid milk\n007 1.5\nNA 0\nSøren NA\n1E5 -2\n",
     "notes over several lines": 'id,note,milk\n007,"lame,\nsold",1.5\nNA,,0\nSøren,,\n1E5,,-2\n',
+    "units and totals": "id,milk\n,(kg)\n007,1.5\nNA,0\nSøren,NA\n1E5,-2\nTotal,-0.5\n",
+    "IDs last": "milk,ID\n\uff11\uff0e5,007\n0,NA\nNA,Søren\n-2,1E5\n",
     "capitals": "ID,MILK\n007,1.5\nNA,0\nSøren,NA\n1E5,-2\n",
     "plink": "FID IID milk\nf 007 1.5\nf NA 0\nf Søren NA\nf 1E5 -2\n",
     "R's row names": '"milk"\t"age"\n"007"\t1.5\t3\n"NA"\t0\t3\n"Søren"\tNA\t3\n"1E5"\t-2\t3\n',
@@ -135,3 +137,21 @@ def test_an_array_of_the_wrong_length():
 def test_negative_weight(write):
     with pytest.raises(bc.InputError, match="line 3: the weight w is -1"):
         read(write("id,milk,w\na,1,2\nb,2,-1\n"), weights_column="w")
+
+
+def test_a_later_column_headed_id_serves_where_the_first_cannot(write):
+    calls = pd.DataFrame({"m": [0, 1, 2]}, ["1", "2", "3"])
+
+    assert bc.check(calls, write("herd,id,y\nx,1,4\nx,2,5\nz,3,7\n"), trait="y").summary["records"] == {"y": 3}
+    with pytest.raises(bc.InputError, match="both 'herd' and 'id' hold genotyped IDs"):
+        bc.check(calls, write("herd,id,y\n1,1,4\n1,2,5\n2,3,7\n"), trait="y")
+
+
+def test_a_sheet_of_notes_is_passed_over_and_further_tables_are_named(tmp_path, caplog):
+    table = pd.DataFrame({"id": ["a"], "sire": "b", "dam": "c"})
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        for name, sheet in {"notes": table[["dam"]], "2026": table, "2025": table.assign(id="d")}.items():
+            sheet.to_excel(book, sheet_name=name, index=False)
+
+    assert list(bc.read_pedigree(tmp_path / "book.xlsx").ids) == ["b", "c", "a"]
+    assert "read only the sheet '2026', and not '2025'" in caplog.text
