@@ -132,6 +132,14 @@ def test_a_truncated_file_is_refused(name, tmp_path):
         bc.read_genotypes(path)
 
 
+def test_a_bcf_cut_between_two_blocks_is_refused(tmp_path):
+    path = formats.bcf(tmp_path)
+    path.write_bytes(path.read_bytes()[:-28])
+
+    with pytest.raises(bc.InputError, match="lacks the block that ends"):
+        bc.read_genotypes(path)
+
+
 def test_a_missing_extra_gives_its_command(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "cyvcf2", None)
 

@@ -23,6 +23,7 @@ from breedcast.readers.letters import TOO_MANY_ALLELES
 from breedcast.readers.names import checked_markers, unique_names
 
 _ROUNDING = 0.01
+_LAST_BLOCK = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 
 
 def read_vcf(path: Path) -> Genotypes:
@@ -34,9 +35,19 @@ def read_vcf(path: Path) -> Genotypes:
     except Exception as error:  # It raises no narrower kind.
         raise InputError(f"Cannot read {path} as VCF or BCF ({error}). Check the path and the header.") from error
     try:
+        _check_ending(path)
         return _read(path, file)
     finally:
         file.close()
+
+
+def _check_ending(path: Path) -> None:
+    """An interrupted writer stops between two blocks, where htslib finds nothing wrong."""
+    with path.open("rb") as file:
+        start = file.read(len(_LAST_BLOCK))
+        file.seek(max(path.stat().st_size - len(_LAST_BLOCK), 0))
+        if start[:4] + start[12:14] == _LAST_BLOCK[:4] + b"BC" and file.read() != _LAST_BLOCK:
+            raise InputError(f"{path} lacks the block that ends a bgzipped file, so it is truncated. Copy it again.")
 
 
 def _read(path: Path, file: Any) -> Genotypes:
