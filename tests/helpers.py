@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 from bed_reader import to_bed
 
 from breedcast.design.training import TrainingSet
@@ -164,3 +165,11 @@ def training_set(genotypes, records, fixed=None, random=(), pedigree=None, relat
     return TrainingSet.of(records, genotypes, relatives, permanent_environment=True).with_markers(
         genotypes, MarkerFilters()
     )
+
+
+def assert_same_fit(found, expected):
+    """To the last bit."""
+    tables = "breeding_values", "marker_effects", "variance_windows", "group_heritabilities", "solutions", "excluded"
+    for table in (*tables, "changes", "selection_index"):
+        pd.testing.assert_frame_equal(getattr(found, table), getattr(expected, table), check_exact=True)
+    xr.testing.assert_identical(found.posterior, expected.posterior)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import breedcast as bc
-from breedcast.output import publish, write_csv
+from breedcast.output import check_destination, publish, write_csv
 from breedcast.readers.table import read_table
 
 NAMES = ["a.csv", "b.csv"]
@@ -46,22 +46,26 @@ def test_a_full_disk_changes_nothing(tmp_path):
     assert contents(tmp_path) == dict.fromkeys(NAMES, "old")
 
 
-@pytest.mark.parametrize("moves", range(4))
-def test_an_interruption_between_moves_is_undone(tmp_path, monkeypatch, moves):
+@pytest.mark.parametrize("moves", range(3))
+@pytest.mark.parametrize("killed", [False, True])
+def test_an_interruption_between_moves_leaves_one_whole_run(tmp_path, monkeypatch, moves, killed):
     write_both(tmp_path, "old")
     replace, made = Path.replace, []
 
     def interrupted(source, target):
         made.append(target)
-        if len(made) == moves + 1:
+        if len(made) == moves + 1 or (killed and len(made) > moves):
             raise KeyboardInterrupt
         return replace(source, target)
 
-    monkeypatch.setattr(Path, "replace", interrupted)
-    with pytest.raises(KeyboardInterrupt):
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
+        patch.setattr(Path, "replace", interrupted)
         write_both(tmp_path, "new")
+    if killed:
+        assert (tmp_path / NAMES[-1]).exists() == (moves == 0)
+        check_destination(tmp_path, NAMES, overwrite=True)
 
-    assert contents(tmp_path) == dict.fromkeys(NAMES, "old")
+    assert contents(tmp_path) == dict.fromkeys(NAMES, "new" if moves else "old")
 
 
 def test_results_that_appear_during_the_writing_are_not_replaced(tmp_path):

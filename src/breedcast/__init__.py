@@ -3,12 +3,13 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from breedcast.errors import BreedcastError, InputError, SamplingError
+from breedcast.errors import BreedcastError, ClusterError, InputError, SamplingError, extra
 from breedcast.version import __version__
 
 if TYPE_CHECKING:
     from breedcast.api import check, compare, fit
     from breedcast.checks.inspection import Inspection
+    from breedcast.estimator import GenomicRegressor as GenomicRegressor
     from breedcast.genotypes.store import Genotypes
     from breedcast.methods import (
         BayesA,
@@ -28,6 +29,17 @@ if TYPE_CHECKING:
     from breedcast.readers.genotypes import read_genotypes
     from breedcast.readers.pedigree import read_pedigree
     from breedcast.relatives import Pedigree
+    from breedcast.report.figures import (
+        plot_candidates,
+        plot_changes,
+        plot_comparison,
+        plot_effects,
+        plot_groups,
+        plot_predictions,
+        plot_quality,
+        plot_trace,
+        plot_windows,
+    )
     from breedcast.simulation import Simulation, simulate
     from breedcast.validation.comparison import Comparison
 
@@ -37,6 +49,7 @@ __all__ = [
     "BayesC",
     "BayesR",
     "BreedcastError",
+    "ClusterError",
     "Comparison",
     "Ensemble",
     "Fit",
@@ -58,13 +71,22 @@ __all__ = [
     "compare",
     "fit",
     "load",
+    "plot_candidates",
+    "plot_changes",
+    "plot_comparison",
+    "plot_effects",
+    "plot_groups",
+    "plot_predictions",
+    "plot_quality",
+    "plot_trace",
+    "plot_windows",
     "read_genotypes",
     "read_pedigree",
     "reproduce",
     "simulate",
 ]
 
-# Imported on first use, so that `breedcast --help` doesn't wait for Numba and pandas. The rest are methods.
+# Imported on first use, so that `breedcast --help` doesn't wait for Numba and pandas. The rest are methods and figures.
 _HOMES = {
     "Comparison": "validation.comparison",
     "Fit": "model.fit",
@@ -85,9 +107,12 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> object:
+    if name == "GenomicRegressor":  # Not in __all__, as it needs an extra.
+        return extra("breedcast.estimator", "sklearn", name).GenomicRegressor
     if name not in __all__:
         raise AttributeError(f"module 'breedcast' has no attribute {name!r}")
-    return getattr(import_module(f"breedcast.{_HOMES.get(name, 'methods')}"), name)
+    home = _HOMES.get(name, "report.figures" if name.startswith("plot_") else "methods")
+    return getattr(import_module(f"breedcast.{home}"), name)
 
 
 def __dir__() -> list[str]:

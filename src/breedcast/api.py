@@ -2,28 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import logging
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from breedcast import defaults
+from breedcast.checkpoints import Checkpoints
 from breedcast.checks.inspection import Inspection, inspect
+from breedcast.destination import Destination
 from breedcast.errors import InputError
+from breedcast.evaluation import Evaluation
 from breedcast.methods import Method, SnpBlup, make_methods
-from breedcast.methods.results import Population, trait_fit
-from breedcast.methods.summary import trait_summary
-from breedcast.model.fit import Fit
+from breedcast.model.fit import FILES as FIT_FILES
+from breedcast.model.fit import Fit, load
+from breedcast.model.index import checked_weights
+from breedcast.readers.cohorts import read_cohort
 from breedcast.readers.genotypes import GenotypeSource, read_genotypes
 from breedcast.readers.pedigree import PedigreeSource
 from breedcast.readers.phenotypes import PhenotypeSource
 from breedcast.readers.relationship import RelationshipSource
 from breedcast.readers.relatives import read_relatives
+from breedcast.readers.text import as_words
 from breedcast.readers.validation import IdSource, TruthSource, read_truth
 from breedcast.study import Options, open_study
+from breedcast.traits import for_each_trait
+from breedcast.validation.comparison import FILES as COMPARISON_FILES
 from breedcast.validation.comparison import Comparison
 from breedcast.validation.folds import Scheme
 from breedcast.validation.run import Validation
+
+log = logging.getLogger(__name__)
 
 
 def fit(
@@ -50,10 +60,16 @@ def fit(
     thin: int | None = None,
     chains: int | None = None,
     threads: int | None = None,
+    scheduler: Any = None,
     seed: int = defaults.SEED,
     progress: bool = True,
+    index: Mapping[str, float] | None = None,
+    base: IdSource | None = None,
+    previous: Fit | str | os.PathLike[str] | None = None,
+    out: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
 ) -> Fit:
-    """Fit a model to records, and give breeding values to everyone genotyped or in the pedigree. Writes no files.
+    """Fit a model to records, and give breeding values to everyone genotyped or in the pedigree.
 
     Args:
         genotypes: Anything that `read_genotypes` takes or returns; None for pedigree-blup.
@@ -79,47 +95,42 @@ def fit(
         thin: Keep one iteration in this many.
         chains: How many chains to run; 4 by default.
         threads: By default, one for each processor. It does not change the results.
+        scheduler: A Dask scheduler's address, or a client or cluster, to run on. Nor does that change them.
         seed: The same seed and chains give the same results on one machine.
         progress: Show a progress bar, if on a terminal.
+        index: Economic weights by trait, for `selection_index`.
+        base: The individuals whose mean value is zero: IDs, a file of them, or "COLUMN=VALUE" of the phenotypes.
+        previous: An earlier fit, or its folder. Chains start from it, and `changes` says who moved.
+        out: A folder for checkpoints, and then the results. The same call carries on after an interruption.
+            Without it, nothing is written.
+        overwrite: Replace what another run left at `out`.
 
     Raises:
-        InputError: A file or an option is wrong.
+        InputError: A file or an option is wrong. If only some traits fail, they are listed in `failed` instead.
     """
     [method] = make_methods([method])
-    options = Options(
-        trait=trait,
-        id=id,
-        fixed=fixed,
-        random=random,
-        weights=weights,
-        pedigree=pedigree,
-        relationship=relationship,
-        permanent_environment=permanent_environment,
-        missing=missing,
-        min_maf=min_maf,
-        min_call_rate=min_call_rate,
-        min_hwe_p=min_hwe_p,
-        min_individual_call_rate=min_individual_call_rate,
-        drop_conflicts=drop_conflicts,
-        iterations=iterations,
-        burn_in=burn_in,
-        thin=thin,
-        chains=chains,
-        threads=threads,
-        seed=seed,
-        progress=progress,
-    )
+    options = Options(**{name: value for name, value in locals().items() if hasattr(Options, name)})
+    if isinstance(previous, str | os.PathLike):
+        if out is not None and Path(previous).resolve() in (Path(out).resolve(), Path(out, "model.nc").resolve()):
+            raise InputError("--previous and --out are the same folder. Give each evaluation a folder of its own.")
+        previous = load(previous)
+    economic = checked_weights(index, as_words(trait)) if index else None
     with open_study(genotypes, phenotypes, [method], options) as study:
-        population = Population(study.genotypes, study.relatives, uses_markers=method.uses_markers)
-        fits, summaries, excluded = [], {}, []
-        for training in study.trainings:
-            outcome = study.fit(method, training, study.sampler)
-            fits.append(trait_fit(outcome, population, study.sampler.pool))
-            summaries[training.trait] = trait_summary(outcome)
-            excluded.append(study.excluded(outcome.training))
-    return Fit(
-        fits, pd.concat(excluded).drop_duplicates(ignore_index=True), study.summary(method.settings(), summaries)
-    )
+        cohort = None if base is None else read_cohort(base, study.phenotypes)
+        evaluation = Evaluation(study, method, economic, cohort, previous)
+        evaluation.check()
+        if out is None:
+            return evaluation.run(Checkpoints())
+        earlier = previous and [previous.breeding_values, previous.marker_effects]
+        destination = Destination.of(
+            out, study, evaluation.settings, groups=method.contents(), base_cohorts=cohort, previous_values=earlier
+        )
+        if not overwrite and destination.holds_this_run(FIT_FILES):
+            log.info("%s already holds the results of this run.", out)
+            destination.clear()
+            return load(out)
+        result = evaluation.run(destination.checkpoints(FIT_FILES, overwrite=overwrite))
+    return destination.finish(result, overwrite=overwrite)
 
 
 def compare(
@@ -132,9 +143,11 @@ def compare(
     test_ids: IdSource | None = None,
     forward: str | None = None,
     truth: TruthSource | None = None,
+    out: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
     **options: Any,
 ) -> Comparison:
-    """Fit each method without some individuals' records, and see how well it predicts them. Writes no files.
+    """Fit each method without some individuals' records, and see how well it predicts them.
 
     Args:
         genotypes, phenotypes: As for `fit`.
@@ -145,7 +158,8 @@ def compare(
         forward: Hold out the youngest fifth, by this column of numbers or ISO dates.
         truth: True values to judge by, in place of corrected records: a column of the phenotypes, "FILE:COLUMN",
             or a series indexed by ID.
-        **options: `trait`, and any other option of `fit`.
+        out, overwrite: As for `fit`.
+        **options: `trait`, and the other options of `fit` up to `progress`.
     """
     chosen = make_methods([methods] if isinstance(methods, str | Method) else methods)
     if not chosen or len({method.label for method in chosen}) < len(chosen):
@@ -154,11 +168,22 @@ def compare(
     with open_study(genotypes, phenotypes, chosen, Options(**options)) as study:
         traits = [training.trait for training in study.trainings]
         true = {} if truth is None else read_truth(truth, study.phenotypes, traits, study.options.missing_codes)
-        validations = [Validation(study, training, scheme, true.get(training.trait)) for training in study.trainings]
-        results = [validation.run(chosen) for validation in validations]
-    settings = {"methods": {method.label: method.settings() for method in chosen}, "validation": scheme.description}
-    settings["against"] = str(true[traits[0]].name) if true else "corrected records"
-    return Comparison.of(results, study.summary(settings, {result.trait: result.summary for result in results}))
+        validations = {each.trait: Validation(study, each, scheme, true.get(each.trait)) for each in study.trainings}
+        settings = {"methods": {method.label: method.settings() for method in chosen}, "validation": scheme.description}
+        settings["against"] = str(true[traits[0]].name) if true else "corrected records"
+        groups, held_out = ([each.contents() for each in things] for things in (chosen, validations.values()))
+        destination = None if out is None else Destination.of(out, study, settings, groups=groups, folds=held_out)
+        checkpoints = destination.checkpoints(COMPARISON_FILES, overwrite=overwrite) if destination else Checkpoints()
+        workers = study.sampler.workers
+        results, failed = for_each_trait(
+            lambda training: validations[training.trait].run(chosen, checkpoints),
+            study.trainings,
+            study.failures,
+            workers,
+            at_once=workers.slots if workers.is_remote else 1,
+        )
+    result = Comparison.of(results, study.summary(settings, {each.trait: each.summary for each in results}, failed))
+    return destination.finish(result, overwrite=overwrite) if destination else result
 
 
 def check(genotypes: GenotypeSource, phenotypes: PhenotypeSource | None = None, **options: Any) -> Inspection:

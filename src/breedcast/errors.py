@@ -5,6 +5,8 @@ import itertools
 import math
 import numbers
 from collections.abc import Collection, Iterable
+from importlib import import_module
+from typing import Any
 
 
 class BreedcastError(Exception):
@@ -17,6 +19,21 @@ class InputError(BreedcastError, ValueError):
 
 class SamplingError(BreedcastError, ArithmeticError):
     """A chain went non-finite."""
+
+
+class ClusterError(BreedcastError):
+    """A Dask cluster could not do the work."""
+
+
+def extra(module: str, name: str, purpose: str, otherwise: str = "") -> Any:
+    """Import a module that only an extra brings or serves."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise InputError(
+            f'{purpose} needs {error.name or module}. Install it with: pip install "breedcast[{name}]", '
+            f'or in a clone, pip install ".[{name}]".{otherwise}'
+        ) from error
 
 
 def some_of(names: Collection[object], limit: int = 5) -> str:
@@ -32,6 +49,11 @@ def flag(option: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def number_text(number: float) -> str:
+    """To three significant digits or more."""
+    return f"{number:,.0f}" if abs(number) > 99.9 else f"{number:#.3g}"
 
 
 def did_you_mean(name: str, choices: Iterable[str]) -> str:

@@ -8,8 +8,8 @@ import logging
 import os
 import platform
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict, dataclass, replace
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -20,13 +20,13 @@ from breedcast import defaults
 from breedcast.checks.records import outlier_messages, outliers
 from breedcast.checks.samples import IndividualFilters, Samples
 from breedcast.design.training import TrainingSet
-from breedcast.errors import InputError, flag
+from breedcast.errors import InputError, extra, flag
 from breedcast.genotypes.quality import MarkerFilters
 from breedcast.genotypes.store import Genotypes
 from breedcast.methods.base import Method, Outcome
 from breedcast.readers.genotypes import GenotypeSource, read_genotypes
 from breedcast.readers.pedigree import PedigreeSource
-from breedcast.readers.phenotypes import Phenotypes, PhenotypeSource, read_phenotypes
+from breedcast.readers.phenotypes import Phenotypes, PhenotypeSource, read_phenotypes, training_sets
 from breedcast.readers.relationship import RelationshipSource
 from breedcast.readers.relatives import read_relatives
 from breedcast.readers.text import as_words
@@ -34,7 +34,7 @@ from breedcast.relatives import Relatives
 from breedcast.sampler.run import Sampler
 from breedcast.sampler.schedule import Schedule
 from breedcast.version import __version__
-from breedcast.workers import thread_count, worker_pool
+from breedcast.workers import Workers, thread_count, worker_pool
 
 log = logging.getLogger(__name__)
 
@@ -65,6 +65,7 @@ class Options:
     thin: int | None = None
     chains: int | None = None
     threads: int | None = None
+    scheduler: Any = None
     seed: int = defaults.SEED
     progress: bool = True
 
@@ -126,19 +127,26 @@ class Study:
     phenotypes: Phenotypes
     trainings: list[TrainingSet]
     """One a trait, as yet without markers."""
+    failures: dict[str, InputError]
+    """The traits whose records can't be fitted."""
     checksums: dict[str, dict[str, str]]
     checks: list[str]
     """What looks wrong in the data."""
 
-    def fit(self, method: Method, training: TrainingSet, sampler: Sampler) -> Outcome:
+    def for_method(self, method: Method, training: TrainingSet) -> TrainingSet:
         if method.uses_markers and self.genotypes:
-            training = training.with_markers(self.genotypes, self.options.marker_filters)
-        return method.fit(training, sampler)
+            return training.with_markers(self.genotypes, self.options.marker_filters)
+        return training
+
+    def fit(self, method: Method, training: TrainingSet, sampler: Sampler) -> Outcome:
+        return method.fit(self.for_method(method, training), sampler)
 
     def excluded(self, training: TrainingSet) -> pd.DataFrame:
         return pd.concat([self.genotypes.excluded, training.excluded]) if self.genotypes else training.excluded
 
-    def summary(self, settings: Mapping[str, object], traits: Mapping[str, object]) -> dict[str, Any]:
+    def summary(
+        self, settings: Mapping[str, object], traits: Mapping[str, object], failed: Mapping[str, str]
+    ) -> dict[str, Any]:
         """For summary.json, in plain types."""
         options = self.options
         shared = {
@@ -156,6 +164,7 @@ class Study:
             "inputs": self.checksums,
             "checks": self.checks,
             "traits": traits,
+            "failed": failed,
         }
         return dict(json.loads(json.dumps(summary, default=lambda number: number.item())))
 
@@ -165,8 +174,14 @@ def open_study(
     source: GenotypeSource | None, table: PhenotypeSource, methods: Sequence[Method], options: Options
 ) -> Iterator[Study]:
     options.check(methods, genotyped=source is not None)
-    with open_sampler(options) as sampler:
-        yield read_study(source, table, methods, options, sampler)
+    client = None if options.scheduler is None else extra("breedcast.cluster.client", "dask", "--scheduler")
+    with open_sampler(options) as sampler, ExitStack() as stack:
+        study = read_study(source, table, methods, replace(options, scheduler=None), sampler)
+        if client:
+            store = study.genotypes and study.genotypes.calls.placed.store
+            cluster = stack.enter_context(client.open_cluster(options.scheduler, sampler.pool, store))
+            study = replace(study, sampler=replace(sampler, workers=cluster))
+        yield study
 
 
 @contextmanager
@@ -174,13 +189,14 @@ def open_sampler(options: Options) -> Iterator[Sampler]:
     schedule = Schedule(options.iterations, options.burn_in, options.thin)
     chains = defaults.CHAINS if options.chains is None else options.chains
     with worker_pool(options.threads) as pool:
-        yield Sampler(schedule, chains, options.seed, pool, thread_count(options.threads), options.progress)
+        threads = thread_count(options.threads)
+        yield Sampler(schedule, chains, options.seed, Workers(pool, threads), threads, options.progress)
 
 
 def read_study(
     source: GenotypeSource | None, table: PhenotypeSource, methods: Sequence[Method], options: Options, sampler: Sampler
 ) -> Study:
-    """Every trait is checked before the first is fitted, so that a fault in the last doesn't cost hours."""
+    """Every trait is checked before the first is fitted, so that a fault in the last is known hours earlier."""
     genotypes = None if source is None else read_genotypes(source)
     relatives = read_relatives(options.pedigree, options.relationship, genotypes)
     phenotypes = options.read_records(table, genotypes)
@@ -189,16 +205,17 @@ def read_study(
         samples = Samples.of(genotypes, relatives)
         genotypes = needed = options.individual_filters.applied(genotypes, samples)
         checks = samples.messages()
-    trainings = [
-        TrainingSet.of(records, needed, relatives, permanent_environment=options.permanent_environment)
-        for records in phenotypes.records
-    ]
+    trainings, failures = training_sets(
+        phenotypes, needed, relatives, permanent_environment=options.permanent_environment
+    )
+    for trait, failure in failures.items():
+        log.error("%s is left out: %s", trait, failure)
     checks += [message for training in trainings for message in outlier_messages(outliers(training))]
     for message in checks if not sampler.quiet else ():
         log.warning("%s", message)
     sources = [*(genotypes.files if genotypes else ()), table, options.pedigree, options.relationship]
     checksums = _checksums([*sources, *(source for method in methods for source in method.inputs())])
-    return Study(options, sampler, genotypes, relatives, phenotypes, trainings, checksums, checks)
+    return Study(options, sampler, genotypes, relatives, phenotypes, trainings, failures, checksums, checks)
 
 
 def _checksums(sources: Iterable[object]) -> dict[str, dict[str, str]]:

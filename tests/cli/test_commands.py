@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from breedcast.cli import main
+from breedcast.output import UNFINISHED
 from tests import helpers
 from tests.helpers import named, random_calls, random_trait, write_bed
 
@@ -45,7 +46,8 @@ def test_fit_then_predict(capsys, tmp_path):
     assert "milk: 50 records, 40 markers" in printed.out
     assert f"by the factor {summary['traits']['milk']['chosen']['slope']:.2f}" in printed.out
     assert printed.out.count("[red]x[/b]") == 2
-    assert "Warning: milk: groups 1 has not converged" in printed.err
+    assert "Warning: milk: snp-blup has not converged" in printed.err
+    assert printed.err.count("has not converged") == 1
 
 
 def test_compare(capsys):
@@ -179,7 +181,7 @@ def test_a_terminal_shows_progress_and_ctrl_c_stops_the_chains(tmp_path):
     os.close(terminal)
     try:
         shown = b""
-        while b"/5000000" not in shown:
+        while b"left" not in shown.partition(b"/5000000")[2]:
             shown += os.read(screen, 4096)
         process.send_signal(signal.SIGINT)
         status = process.wait(timeout=60)
@@ -189,4 +191,47 @@ def test_a_terminal_shows_progress_and_ctrl_c_stops_the_chains(tmp_path):
 
     assert b"milk: bayes-r" in shown
     assert status == 130
-    assert not (tmp_path / "results").exists()
+    assert {path.name for path in tmp_path.glob("results/*")} <= {UNFINISHED}
+
+
+CONFIG = """\ufeffgeno = ["herd.bed"]
+pheno = "records.csv"
+trait = "milk"
+min_maf = 0.2
+drop-conflicts = false
+
+[fit]
+min-maf = 0.3
+method = "gblup"
+seed = 5
+missing = [-9, "?"]
+no-permanent-environment = true
+index = { milk = -2 }
+out = "results"
+
+[compare]
+folds = 3
+"""
+
+
+def test_options_come_from_the_words_then_the_commands_table_then_the_rest_of_the_file(write, tmp_path):
+    write(CONFIG, "monthly.toml")
+
+    assert main(["fit", "--config", "monthly.toml", "--seed=7"]) == 0
+    assert main(["check", "--out", "checked", "--config=monthly.toml"]) == 0
+
+    summary = json.loads((tmp_path / "results/summary.json").read_text())
+    expected = {"min_maf": 0.3, "method": "gblup", "missing": ["-9", "?"], "index": {"milk": -2}}
+    assert summary["settings"].items() >= (expected | {"permanent_environment": False}).items()
+    assert summary["seed"] == 7
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("colour = 3", "--colour"), ("fixed = C(herd)", "x.toml is not TOML"), ("chains = 'many'", "--chains")],
+)
+def test_a_faulty_config(text, message, write, capsys):
+    write(text, "x.toml")
+
+    assert main([*FIT.split(), "--config", "x.toml"]) == 2
+    assert message in capsys.readouterr().err

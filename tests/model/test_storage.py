@@ -9,7 +9,7 @@ import xarray as xr
 
 import breedcast as bc
 from breedcast.model.fit import FILES
-from tests.helpers import QUICK, by_id, herd, named, random_calls, random_trait, tabular, write_bed
+from tests.helpers import QUICK, assert_same_fit, by_id, herd, named, random_calls, random_trait, tabular, write_bed
 
 DENSE = random_calls(40, 30, missing=0.03)
 TABLE = named(DENSE).rename(index={"a0": "=1+1", "a1": "007", "a2": "NA", "a3": "Søren"})
@@ -54,10 +54,8 @@ def test_a_loaded_mixed_model_is_whole_too(method, as_matrix, tmp_path):
 
 
 def assert_same(loaded, fit, genotypes):
-    for table in ("breeding_values", "marker_effects", "group_heritabilities", "solutions", "excluded"):
-        pd.testing.assert_frame_equal(getattr(loaded, table), getattr(fit, table), check_exact=True)
+    assert_same_fit(loaded, fit)
     pd.testing.assert_frame_equal(loaded.predict(genotypes), fit.predict(genotypes), check_exact=True)
-    xr.testing.assert_identical(loaded.posterior, fit.posterior)
     assert loaded.summary == fit.summary
 
 
@@ -74,12 +72,14 @@ def test_the_sample_of_format_1_still_predicts():
     found = fit.predict(sample / "genotypes.csv")
 
     pd.testing.assert_frame_equal(
-        by_id(found).drop(columns="rank"),
-        by_id(fit.breeding_values).loc[sorted(found["id"]), found.columns.drop(["id", "rank"])],
+        by_id(found).drop(columns=["rank", "index", "index_rank"]),
+        by_id(fit.breeding_values).loc[sorted(found["id"]), found.columns.drop(["id", "rank", "index", "index_rank"])],
         rtol=1e-5,
     )
     assert {"marker_part", "polygenic_part"} < set(found)
     assert fit.traits == ["milk"]
+    assert fit.breeding_values.query("id in ['a6', 'a7']")["gebv"].sum() == pytest.approx(0, abs=1e-12)
+    assert (len(fit.changes), len(fit.selection_index), len(fit.variance_windows)) == (18, 18, 9)
     assert len(fit.group_heritabilities) == 3
     assert list(fit.excluded["name"]) == ["m0"]
 
@@ -94,7 +94,7 @@ def test_a_newer_format_is_refused(saved):
 
 def test_a_changed_byte_in_the_draws_is_noticed(saved):
     content = bytearray((saved / "model.nc").read_bytes())
-    content[content.index(bc.load(saved)._traits[0].model.markers.draws[0, :4].tobytes())] ^= 1
+    content[content.index(bc.load(saved).by_trait["milk"].model.markers.draws[0, :4].tobytes())] ^= 1
     (saved / "model.nc").write_bytes(content)
 
     with pytest.raises(bc.InputError, match="damaged"):
@@ -120,4 +120,4 @@ def test_overwriting_leaves_nothing_of_the_earlier_run(tmp_path):
     fitted().save(tmp_path, overwrite=True)
 
     names = {path.name for path in tmp_path.iterdir()}
-    assert names == set(FILES) - {"group_heritabilities.csv"}
+    assert names == set(FILES) - {"group_heritabilities.csv", "changes.csv", "selection_index.csv"}

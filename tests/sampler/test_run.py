@@ -1,7 +1,4 @@
 import itertools
-import threading
-import time
-from concurrent.futures import CancelledError
 
 import numpy as np
 import pandas as pd
@@ -15,7 +12,6 @@ from breedcast.sampler import chains, schedule
 from breedcast.sampler.convergence import describe
 from breedcast.sampler.draws import SavedDraws
 from breedcast.sampler.markers import Markers
-from breedcast.sampler.run import Sampler
 from breedcast.sampler.schedule import Schedule
 from breedcast.sampler.terms import ResidualVariance
 from tests.helpers import QUICK, random_calls, random_trait
@@ -94,25 +90,14 @@ def test_a_mixture_does_not_hide_a_non_finite_variance(monkeypatch):
         bc.fit(DENSE, TRAIT)
 
 
-def test_an_error_in_an_inner_fold_is_the_one_reported():
-    sampler, failed = Sampler(Schedule(), 1, 1, None, threads=2, show_progress=False), threading.Event()
-
+def test_an_error_in_an_inner_fold_is_the_one_reported(monkeypatch):
     def fail(*_):
         raise bc.InputError("the cause")
 
-    def job(first, inner):
-        if not first:
-            failed.wait(10)
-            raise CancelledError if inner.abandoned.is_set() else bc.InputError("the cause")
-        try:
-            inner.map("", fail, [0])
-        finally:
-            failed.set()
-            sampler.abandoned.wait(10)
-            time.sleep(0.05)
+    monkeypatch.setattr(bc.TwoStep, "refit", fail)
 
     with pytest.raises(bc.InputError, match="the cause"):
-        sampler.map("", job, [True, False])
+        bc.compare(DENSE, TRAIT, methods=["snp-blup", "two-step"], threads=2, **QUICK)
 
 
 fixed = st.builds(
@@ -127,9 +112,9 @@ def test_saved_draws_fill_their_room_evenly_wherever_chains_stop(plan, chains, e
     stops = itertools.count()
     for stretch in plan.stretches():
         kept += stretch.kept
-        for slots in saved.plan(stretch.window, stretch.kept):
-            for iteration, slot in slots.items():
-                slot["marker"][:] = iteration
+        saved.plan(stretch.window, stretch.kept)
+        for chain in range(chains):
+            saved.keep(chain, {k: {"marker": k} for k in saved.iterations.tolist() if k in stretch.kept})
         if stretch.end == stretch.planned and next(stops) == extensions:
             break
 

@@ -11,16 +11,16 @@ import pandas as pd
 
 from breedcast.checks.records import COLUMNS, outlier_messages, outliers
 from breedcast.checks.samples import IndividualFilters, Samples
-from breedcast.design.training import TrainingSet
 from breedcast.errors import counted
 from breedcast.genotypes.quality import MarkerFilters, hardy_weinberg, minor_frequencies
 from breedcast.genotypes.store import Genotypes, exclusions
-from breedcast.output import publish, write_csv, write_json
-from breedcast.readers.phenotypes import Phenotypes
+from breedcast.output import publish, write_json, write_tables
+from breedcast.readers.phenotypes import Phenotypes, training_sets
 from breedcast.relatives import Relatives
+from breedcast.report.page import for_notebook, write_page
 
 _TABLES = "individuals", "markers", "duplicates", "parent_conflicts", "outliers", "excluded"
-FILES = (*(f"{name}.csv" for name in _TABLES), "summary.json")
+FILES = (*(f"{name}.csv" for name in _TABLES), "report.html", "summary.json")
 
 _EXTREME_P = 1e-6
 
@@ -48,13 +48,21 @@ class Inspection:
     summary: dict[str, Any]
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
-        """Write the tables and summary.json, all or none. Earlier results are kept unless `overwrite`."""
+        """Write the tables, the report and the summary, all or none. Earlier ones stay unless `overwrite`."""
         with publish(Path(folder), FILES, overwrite=overwrite) as staging:
-            for name in _TABLES:
-                write_csv(getattr(self, name), staging / f"{name}.csv")
+            write_tables({name: getattr(self, name) for name in _TABLES}, staging)
+            write_page("check", staging, inspection=self)
             write_json(self.summary, staging / "summary.json")
 
+    def _repr_html_(self) -> str:
+        return for_notebook("check", inspection=self)
+
     def __repr__(self) -> str:
+        return "\n".join(self.verdict)
+
+    @property
+    def verdict(self) -> list[str]:
+        """The size, the findings, and what a fit would leave out."""
         summary = self.summary
         size = f"{counted(summary['individuals'], 'individual')} and {counted(summary['markers'], 'marker')}"
         kinds = self.excluded.drop_duplicates(["kind", "name"])["kind"].value_counts()
@@ -63,7 +71,7 @@ class Inspection:
             f"{size}, with {summary['call_rate']:.1%} of the calls.",
             *(summary["findings"] or ["Nothing looks wrong."]),
         ]
-        return "\n".join([*lines, f"A fit would leave out {left_out or 'no individual and no marker'}."])
+        return [*lines, f"A fit would leave out {left_out or 'no individual and no marker'}."]
 
 
 def inspect(
@@ -82,14 +90,11 @@ def inspect(
         hwe_p=hardy_weinberg(counts, ploidy),
     )
     faults = marker_filters.faults(counts, ploidy)
-    trainings = [
-        TrainingSet.of(records, kept, None, permanent_environment=False)
-        for records in (phenotypes.records if phenotypes else ())
-    ]
+    trainings, failures = training_sets(phenotypes, kept, None, permanent_environment=False) if phenotypes else ([], {})
     far = pd.concat(map(outliers, trainings), ignore_index=True) if trainings else pd.DataFrame(columns=COLUMNS)
     excluded = [kept.excluded, exclusions("marker", markers["marker"][faults != ""], faults[faults != ""])]
     excluded += [training.excluded for training in trainings]
-    findings = samples.messages() + outlier_messages(far)
+    findings = [*map(str, failures.values()), *samples.messages(), *outlier_messages(far)]
     if extreme := int((markers["hwe_p"] < _EXTREME_P).sum()):
         findings.append(
             f"Far from Hardy-Weinberg proportions (p < {_EXTREME_P:g}): {counted(extreme, 'marker')}. "

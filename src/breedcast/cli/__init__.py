@@ -9,6 +9,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from breedcast.cli.check import check
 from breedcast.cli.compare import compare
+from breedcast.cli.config import with_config
 from breedcast.cli.demo import demo
 from breedcast.cli.fit import fit
 from breedcast.cli.predict import predict
@@ -38,7 +39,7 @@ app.command(simulate)
 class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         warning = record.levelno >= logging.WARNING
-        console.print(("Warning: " if warning else "") + record.getMessage(), style="yellow" if warning else "dim")
+        console.print(("Warning: " if warning else "") + self.format(record), style="yellow" if warning else "dim")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -49,12 +50,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
     log.setLevel(logging.INFO)
     log.addHandler(messages)
     try:
-        app(arguments, exit_on_error=False, print_error=False)
+        app(
+            with_config(sys.argv[1:] if arguments is None else arguments, list(app)),
+            exit_on_error=False,
+            print_error=False,
+        )
     except (CycloptsError, BreedcastError) as error:
         console.print(f"Error: {error}", style="red")
         return 2 if isinstance(error, CycloptsError | InputError) else 1
     except KeyboardInterrupt:
-        console.print("Interrupted.")
+        console.print("Interrupted. A fit or a comparison carries on if you run the same command again.")
         return 130
     finally:
         log.removeHandler(messages)

@@ -4,9 +4,9 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import breedcast as bc
-from breedcast.cli.display import stdout
+from breedcast.cli.display import show_ending, stdout
 from breedcast.cli.model_options import NO_CHECK_OPTIONS, CheckOptions
-from breedcast.cli.options import INPUT, MODEL, OUTPUT, Overwrite
+from breedcast.cli.options import INPUT, MODEL, OUTPUT, Config, Overwrite
 from breedcast.errors import InputError
 
 
@@ -18,6 +18,7 @@ def check(
     fixed: Annotated[str | None, Parameter(group=MODEL)] = None,
     out: Annotated[Path, Parameter(group=OUTPUT)],
     overwrite: Overwrite = False,
+    _config: Config = None,
 ) -> None:
     """Look for what is wrong in genotypes, records and a pedigree, and say what a fit would leave out.
 
@@ -25,7 +26,7 @@ def check(
         pheno: A table of records, with an ID column.
         trait: A column to check. By default, every column of measurements.
         fixed: Effects to take off the records before looking for outliers, such as "C(herd) + age".
-        out: The folder for the tables.
+        out: The folder for the tables and the report.
     """
     from breedcast.checks.inspection import FILES
     from breedcast.output import check_destination
@@ -37,4 +38,5 @@ def check(
     check_destination(out, FILES, overwrite=overwrite)
     result = bc.check(**data.arguments(), phenotypes=pheno, trait=trait, fixed=fixed)
     result.save(out, overwrite=overwrite)
-    stdout.print(f"{result}\nThe tables are in {out}")
+    stdout.print(str(result))
+    show_ending(out, {})

@@ -5,9 +5,9 @@ from cyclopts import Parameter
 
 import breedcast as bc
 from breedcast import defaults
-from breedcast.cli.display import show_comparison, stdout
+from breedcast.cli.display import show_comparison, show_ending
 from breedcast.cli.model_options import NO_PRIOR_OPTIONS, DataOptions, PriorOptions
-from breedcast.cli.options import MODEL, OUTPUT, VALIDATION, Overwrite
+from breedcast.cli.options import MODEL, OUTPUT, VALIDATION, Config, Overwrite
 
 _VALIDATION = Parameter(group=VALIDATION)
 
@@ -24,6 +24,7 @@ def compare(
     truth: Annotated[str | None, _VALIDATION] = None,
     out: Annotated[Path, Parameter(group=OUTPUT)],
     overwrite: Overwrite = False,
+    _config: Config = None,
 ) -> None:
     """Find which method predicts best, on individuals whose records are held out.
 
@@ -50,7 +51,8 @@ def compare(
         test_ids=test_ids,
         forward=forward,
         truth=truth,
+        out=out,
+        overwrite=overwrite,
     )
-    result.save(out, overwrite=overwrite)
     show_comparison(result)
-    stdout.print(f"The results are in {out}")
+    show_ending(out, result.failed)

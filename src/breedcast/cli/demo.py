@@ -7,7 +7,7 @@ from cyclopts import Parameter
 import breedcast as bc
 from breedcast import defaults
 from breedcast.cli.display import TOP, show_table, stdout
-from breedcast.cli.options import OUTPUT, Overwrite, Seed, Threads
+from breedcast.cli.options import OUTPUT, Config, Overwrite, Seed, Threads
 from breedcast.cli.simulate import describe
 
 _DESIGN = "qtlmas15"
@@ -20,6 +20,7 @@ def demo(
     seed: Seed = defaults.SEED,
     threads: Threads = None,
     overwrite: Overwrite = False,
+    _config: Config = None,
 ) -> None:
     """Simulate a population, fit SNP-BLUP and the two-step method, and compare them with the truth.
 

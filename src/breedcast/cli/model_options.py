@@ -1,5 +1,6 @@
 """The options that `check`, `fit` and `compare` share."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -75,6 +76,8 @@ class DataOptions(CheckOptions):
     chains: Annotated[int | None, _RUN] = None
     """How many chains to run; 4 by default."""
     threads: Threads = None
+    scheduler: Annotated[str | None, _RUN] = None
+    """The address of a Dask scheduler, on whose workers the chains, folds and traits run."""
     seed: Seed = defaults.SEED
 
     def arguments(self) -> dict[str, Any]:
@@ -117,16 +120,21 @@ class PriorOptions:
     def arguments(self) -> dict[str, Any]:
         """For `make_methods`."""
         options = asdict(self)
-        options["variances"] = dict(map(_name_and_value, options.pop("variance")))
+        options["variances"] = named_numbers("--variance", options.pop("variance"), "residual=0.54")
         return options
 
 
 NO_CHECK_OPTIONS, NO_PRIOR_OPTIONS = CheckOptions(), PriorOptions()
 
 
-def _name_and_value(text: str) -> tuple[str, float]:
-    name, _, value = text.rpartition("=")
-    try:
-        return name, float(value)
-    except ValueError as error:
-        raise InputError(f"--variance is {text!r}. Write it as in --variance residual=0.54.") from error
+def named_numbers(option: str, texts: Sequence[str], example: str) -> dict[str, float]:
+    numbers: dict[str, float] = {}
+    for text in texts:
+        name, _, value = text.rpartition("=")
+        if name in numbers:
+            raise InputError(f"{option} is given twice for {name!r}. Keep one.")
+        try:
+            numbers[name] = float(value)
+        except ValueError as error:
+            raise InputError(f"{option} is {text!r}. Write it as in {option} {example}.") from error
+    return numbers

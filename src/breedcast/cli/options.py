@@ -9,8 +9,9 @@ from cyclopts import Group, Parameter
 import breedcast as bc
 from breedcast.errors import InputError, flag
 
-INPUT, FILTERS, MODEL, VALIDATION, PRIOR, RUN, OUTPUT = (
-    Group.create_ordered(name) for name in ("Input", "Filters", "Model", "Validation", "Priors", "Run", "Output")
+INPUT, FILTERS, MODEL, VALIDATION, PRIOR, SELECTION, RUN, OUTPUT = (
+    Group.create_ordered(name)
+    for name in ("Input", "Filters", "Model", "Validation", "Priors", "Selection", "Run", "Output")
 )
 
 Pedigree = Annotated[Path | None, Parameter(group=INPUT, help="A table of ID, sire and dam, for a polygenic term.")]
@@ -21,6 +22,10 @@ Threads = Annotated[
     int | None, Parameter(group=RUN, help="By default, one for each processor. Results don't depend on it.")
 ]
 Seed = Annotated[int, Parameter(group=RUN, help="The same seed gives the same results on one machine.")]
+Config = Annotated[
+    Path | None, Parameter(name="--config", group=RUN, help="A TOML file of more options. Those that you type win.")
+]
+"""It is read before the words are parsed."""
 Overwrite = Annotated[bool, Parameter(group=OUTPUT, show_default=False, help="Replace earlier results at --out.")]
 
 

@@ -10,6 +10,7 @@ from breedcast.cli.options import (
     INPUT,
     NO_GENOTYPES,
     OUTPUT,
+    Config,
     GenotypeOptions,
     Overwrite,
     Pedigree,
@@ -31,6 +32,7 @@ def predict(
     no_sd: Annotated[bool, Parameter(group=OUTPUT, show_default=False)] = False,
     threads: Threads = None,
     overwrite: Overwrite = False,
+    _config: Config = None,
 ) -> None:
     """Score new individuals with a saved model.
 

@@ -6,7 +6,7 @@ from cyclopts import Parameter
 import breedcast as bc
 from breedcast import defaults
 from breedcast.cli.display import stdout
-from breedcast.cli.options import OUTPUT, RUN, Overwrite, Seed, Threads
+from breedcast.cli.options import OUTPUT, RUN, Config, Overwrite, Seed, Threads
 
 
 def reproduce(
@@ -19,6 +19,7 @@ def reproduce(
     threads: Threads = None,
     out: Annotated[Path, Parameter(group=OUTPUT)],
     overwrite: Overwrite = False,
+    _config: Config = None,
 ) -> None:
     """Make a paper's tables and figures again, on simulated look-alikes of its data.
 

@@ -6,7 +6,7 @@ from cyclopts import Parameter
 import breedcast as bc
 from breedcast import defaults
 from breedcast.cli.display import stdout
-from breedcast.cli.options import MODEL, OUTPUT, Overwrite, Seed
+from breedcast.cli.options import MODEL, OUTPUT, Config, Overwrite, Seed
 
 _MODEL = Parameter(group=MODEL)
 
@@ -22,6 +22,7 @@ def simulate(
     out: Annotated[Path, Parameter(group=OUTPUT)],
     seed: Seed = defaults.SEED,
     overwrite: Overwrite = False,
+    _config: Config = None,
 ) -> None:
     """Write a simulated data set whose true breeding values are known.
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -55,15 +55,16 @@ class Calls(ABC):
         placed = self.placed
         store, individuals, markers = placed.store, placed.individuals[individuals], placed.markers[markers]
         share = len(individuals) * len(markers) / (store.n_individuals * store.n_markers)
-        if share <= _COPIED_SHARE or share * store.rows.nbytes <= ALWAYS_COPIED:
-            return store.copy(individuals, markers)
-        return Subset(len(individuals), len(markers), store, individuals, markers)
+        subset = Subset(len(individuals), len(markers), store, individuals, markers)
+        return subset.copied() if share <= _COPIED_SHARE or share * store.rows.nbytes <= ALWAYS_COPIED else subset
 
 
 @dataclass(frozen=True, eq=False)
 class Store(Calls):
     rows: NDArray[np.uint8]
     """Laid out as kernels/layout.py describes."""
+    origin: Subset | None = field(default=None, kw_only=True)
+    """What it is a copy of, from which another machine can make it again."""
 
     @property
     def dosage_step(self) -> float:
@@ -118,6 +119,9 @@ class Subset(Calls):
     @property
     def placed(self) -> Subset:
         return self
+
+    def copied(self) -> Store:
+        return replace(self.store.copy(self.individuals, self.markers), origin=self)
 
     def count(self, individuals: NDArray[np.intp]) -> CallCounts:
         return self.store.count(self.individuals[individuals]).at(self.markers)

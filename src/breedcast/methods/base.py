@@ -85,6 +85,10 @@ class Method(ABC):
         """What the method reads besides genotypes and records, so that files among them get a checksum."""
         return []
 
+    def contents(self) -> list[object]:
+        """The same, as it was read."""
+        return []
+
     def settings(self) -> dict[str, Any]:
         """For summary.json. What is null was learned, or follows the data."""
         options = {option.name: getattr(self, option.name) for option in dataclasses.fields(self)}

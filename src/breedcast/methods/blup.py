@@ -9,7 +9,7 @@ from breedcast.design.training import TrainingSet
 from breedcast.methods.base import Method, Outcome
 from breedcast.relatives import Pedigree
 from breedcast.reml.equations import Equations, Solution
-from breedcast.reml.estimate import estimate_variances, predict_effects, warn_about
+from breedcast.reml.estimate import estimate_variances, predict_effects
 from breedcast.sampler.run import Sampler
 
 _SMALL_PEDIGREE = 20_000
@@ -22,8 +22,6 @@ class Blup(Method):
     def fit(self, training: TrainingSet, sampler: Sampler) -> Outcome:
         given = self.given_variances(training)
         step, solution = estimate_variances(training, given, sampler.pool, show_progress=sampler.show_progress)
-        if not sampler.quiet:
-            warn_about(training.trait, step)
         if (whole := self.for_solving(training)) is not training:
             variances = solution.variances
             del solution  # Its factors are large.

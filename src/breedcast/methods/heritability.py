@@ -23,7 +23,7 @@ def group_heritabilities(outcome: Outcome, pool: Executor) -> pd.DataFrame:
 
     def describe(markers: NDArray[np.intp]) -> tuple[float, float, float]:
         assert estimate.total_variances is not None
-        squares = _sums_of_squares(estimate.draws[MARKER], training.genotypes.calls, markers, centred)
+        squares = sums_of_squares(estimate.draws[MARKER], training.genotypes.calls, centred, markers)
         h2 = squares / (len(training.ids) - 1) / estimate.total_variances
         return estimate.by_marker["variance"][markers].mean(), h2.mean(), h2.std(ddof=1)
 
@@ -34,8 +34,8 @@ def group_heritabilities(outcome: Outcome, pool: Executor) -> pd.DataFrame:
     return pd.DataFrame(names).astype({"trait": "str"}).join(figures)
 
 
-def _sums_of_squares(
-    draws: NDArray[np.float32], calls: Calls, markers: NDArray[np.intp], centred: NDArray[np.float64]
+def sums_of_squares(
+    draws: NDArray[np.float32], calls: Calls, centred: NDArray[np.float64], markers: NDArray[np.intp]
 ) -> NDArray[np.float64]:
     """Of the markers' genetic values, in each draw."""
     tiles = chunk_ranges(calls.n_individuals, _TILE)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from breedcast.checkpoints import Tree
 from breedcast.design.random import MARKER, POLYGENIC
 from breedcast.design.training import TrainingSet
 from breedcast.genotypes.quality import MarkerFilters
@@ -49,20 +50,28 @@ def hold_out(
     folds, records = random_folds(training, FOLDS, sampler.seed), corrected_records(training)
     schedule = Schedule(max(min(sampler.schedule.iterations or _ITERATIONS, _ITERATIONS), 5))
 
-    def predict(fold: int, inner: Sampler) -> tuple[pd.DataFrame, NDArray[np.float64]]:
-        targets = individual_means(training, records, folds == fold)
+    def predict(fold: int, inner: Sampler) -> Tree:
+        ids = training.ids[folds[training.first_records] == fold]
         rest = training.at(folds != fold).with_markers(training.genotypes, MarkerFilters())
-        parts, effects = {}, pd.Series(0.0, training.genotypes.markers["marker"])
-        for k, outcome in enumerate(fit_all(rest, replace(inner, schedule=schedule, chains=1))):
-            parts[k] = mean_parts(outcome, training.genotypes, targets.index, sampler.pool)
-            if k == 0:
+        parts, effects = list[pd.DataFrame](), pd.Series(0.0, training.genotypes.markers["marker"])
+        for outcome in fit_all(rest, replace(inner, schedule=schedule, chains=1)):
+            if not parts:
                 effects.loc[rest.genotypes.markers["marker"]] = outcome.estimate.random[MARKER].mean
-        table = pd.concat({**parts, -1: targets.to_frame("target")}, axis=1).swaplevel(axis=1)
-        return table - table.mean(), np.asarray(effects, np.float64)
+            parts.append(mean_parts(outcome, training.genotypes, ids, inner.pool))
+        tables = {name: np.column_stack([part[name] for part in parts]) for name in (MARKER, POLYGENIC)}
+        return {**tables, "effects": effects.to_numpy()}
 
-    tables, effects = zip(*sampler.map(f"{training.trait}: inner validation", predict, range(FOLDS)), strict=True)
-    table = pd.concat(tables).reindex(training.ids).reset_index(drop=True)
-    rows = pd.DataFrame({"id": training.ids, "fold": folds[training.first_records], "target": table["target", -1]})
+    found = sampler.map(f"{training.trait}: inner validation", predict, range(FOLDS))
+    by_individual = folds[training.first_records]
+    order = np.argsort(np.argsort(by_individual, stable=True))
+
+    def centred(values: NDArray[np.floating]) -> pd.DataFrame:
+        table = pd.DataFrame(values)
+        return table - table.groupby(by_individual).transform("mean")
+
+    marker, polygenic = (centred(np.vstack([fold[name] for fold in found])[order]) for name in (MARKER, POLYGENIC))
+    targets = centred(individual_means(training, records, folds >= 0).to_numpy(np.float64))[0]
+    rows = pd.DataFrame({"id": training.ids, "fold": by_individual, "target": targets})
     # However many records it has, a target keeps the error that the individual's own deviation gives it.
     weights = 1 / (1 + 1 / np.bincount(training.individuals, training.weights))
-    return HeldOut(rows, weights, pd.DataFrame(table[MARKER]), pd.DataFrame(table[POLYGENIC]), effects)
+    return HeldOut(rows, weights, marker, polygenic, [fold["effects"] for fold in found])

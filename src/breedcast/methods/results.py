@@ -13,9 +13,10 @@ from breedcast.genotypes.store import Genotypes
 from breedcast.methods.base import Outcome
 from breedcast.methods.heritability import group_heritabilities
 from breedcast.methods.models import own_marker_part, trait_model
+from breedcast.methods.windows import window_shares
 from breedcast.model.parts import Part, ranked
 from breedcast.model.polygenic import Ungenotyped
-from breedcast.model.trait import MarkerModel, TraitFit
+from breedcast.model.trait import NO_CHANGES, NO_WINDOWS, MarkerModel, TraitFit
 from breedcast.relatives import Pedigree, Relatives
 
 
@@ -49,7 +50,8 @@ def trait_fit(outcome: Outcome, population: Population, pool: Executor) -> Trait
             values["genotyped"] = ids.isin(population.genotypes.ids)
         values["inbreeding"] = training.relatives.inbreeding.reindex(ids, fill_value=0).to_numpy()
     groups = group_heritabilities(outcome, pool)
-    return TraitFit(model, ranked(values), _solutions(outcome), groups, _posterior(outcome))
+    windows = window_shares(model.markers, training.genotypes.calls, pool) if model.markers else NO_WINDOWS
+    return TraitFit(model, ranked(values), _solutions(outcome), groups, windows, NO_CHANGES, _posterior(outcome))
 
 
 def _solutions(outcome: Outcome) -> pd.DataFrame:

@@ -89,6 +89,9 @@ class TwoStep(Bayesian):
     def inputs(self) -> list[object]:
         return [self.groups]
 
+    def contents(self) -> list[object]:
+        return [] if self.groups is None else [self._given_groups]
+
     def fit(self, training: TrainingSet, sampler: Sampler) -> Outcome:
         self.given_variances(training)  # The first step would accept a marker variance.
         markers = training.genotypes.calls.n_markers

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,23 +13,24 @@ import xarray as xr
 
 from breedcast import defaults
 from breedcast.errors import InputError
+from breedcast.model.index import checked_weights, selection_index
 from breedcast.model.prediction import predict
 from breedcast.model.storage import read_model, write_model
 from breedcast.model.trait import TraitFit
-from breedcast.output import publish, write_csv, write_json
+from breedcast.output import publish, write_json, write_tables
 from breedcast.readers.genotypes import GenotypeSource, read_genotypes
 from breedcast.readers.pedigree import PedigreeSource
 from breedcast.readers.relationship import RelationshipSource
 from breedcast.readers.relatives import read_relatives
+from breedcast.report.page import for_notebook, write_page
 from breedcast.workers import worker_pool
 
+_TABLES = "marker_effects", "variance_windows", "group_heritabilities", "solutions", "selection_index", "changes"
+"""These are written where they have rows."""
 FILES = (
-    "breeding_values.csv",
-    "marker_effects.csv",
-    "group_heritabilities.csv",
-    "solutions.csv",
-    "excluded.csv",
+    *(f"{name}.csv" for name in ("breeding_values", *_TABLES, "excluded")),
     "model.nc",
+    "report.html",
     "summary.json",
 )
 
@@ -55,35 +56,68 @@ class Fit:
     """
 
     def __init__(self, traits: Sequence[TraitFit], excluded: pd.DataFrame, summary: dict[str, Any]) -> None:
-        self._traits = traits
+        self.by_trait = {fit.model.trait: fit for fit in traits}
         self.excluded = excluded
         self.summary = summary
 
     @property
     def traits(self) -> list[str]:
-        return [fit.model.trait for fit in self._traits]
+        return list(self.by_trait)
 
     @property
     def breeding_values(self) -> pd.DataFrame:
         """id, trait, gebv, sd, reliability, rank and records of everyone genotyped or in the pedigree, best first."""
-        return _stack(fit.breeding_values for fit in self._traits)
+        return _stack(fit.breeding_values for fit in self.by_trait.values())
 
     @property
     def marker_effects(self) -> pd.DataFrame:
         """The effect of one copy of each marker's effect allele, and its SD; empty for pedigree-blup."""
-        tables = [model.markers.assign(trait=model.trait) for fit in self._traits if (model := fit.model.markers)]
+        tables = [
+            model.markers.assign(trait=model.trait) for fit in self.by_trait.values() if (model := fit.model.markers)
+        ]
         table = _stack(tables) if tables else pd.DataFrame(columns=_MARKER_COLUMNS)
         return table.filter([*_MARKER_COLUMNS, "group", "inclusion_probability"])
 
     @property
     def solutions(self) -> pd.DataFrame:
         """term, level, trait, estimate, sd, records and kind of the fixed and the independent random effects."""
-        return _stack(fit.solutions for fit in self._traits)
+        return _stack(fit.solutions for fit in self.by_trait.values())
 
     @property
     def group_heritabilities(self) -> pd.DataFrame:
         """trait, group, markers, effect_variance, h2 and h2_sd; empty for a method without groups."""
-        return _stack(fit.groups for fit in self._traits)
+        return _stack(fit.groups for fit in self.by_trait.values())
+
+    @property
+    def variance_windows(self) -> pd.DataFrame:
+        """Each stretch of the genome's share of the variance of the marker part, with its SD over the draws."""
+        return _stack(fit.windows for fit in self.by_trait.values())
+
+    @property
+    def changes(self) -> pd.DataFrame:
+        """How everyone's value and rank changed since the `previous` fit, largest moves first; empty without one."""
+        return _stack(fit.changes for fit in self.by_trait.values())
+
+    @property
+    def selection_index(self) -> pd.DataFrame:
+        """id, index, rank and each trait's gebv, by the fit's `index`; empty without one."""
+        return self.index(self._weights) if self._weights else pd.DataFrame(columns=["id", "index", "rank"])
+
+    @property
+    def failed(self) -> dict[str, str]:
+        """The traits that could not be fitted, with the reason."""
+        return dict(self.summary["failed"])
+
+    def index(self, weights: Mapping[str, float], values: pd.DataFrame | None = None) -> pd.DataFrame:
+        """A selection index with any economic weights, of `breeding_values` or of what `predict` gave."""
+        return selection_index(
+            self.breeding_values if values is None else values, checked_weights(weights, self.traits)
+        )
+
+    @property
+    def _weights(self) -> Mapping[str, float]:
+        weights = self.summary["settings"]["index"] or {}
+        return weights if weights.keys() <= self.by_trait.keys() else {}
 
     @property
     def posterior(self) -> xr.Dataset:
@@ -91,14 +125,15 @@ class Fit:
 
         Several traits add the dimension `trait`, and are thinned to the shortest of their chains.
         """
-        if len(self._traits) == 1 or not self._traits[0].posterior:
-            return self._traits[0].posterior
-        shortest = min(fit.posterior.sizes["draw"] for fit in self._traits)
+        first, *others = self.by_trait.values()
+        if not (others and first.posterior):
+            return first.posterior
+        shortest = min(fit.posterior.sizes["draw"] for fit in self.by_trait.values())
         thinned = [
             fit.posterior.isel(draw=np.arange(shortest) * fit.posterior.sizes["draw"] // shortest).assign_coords(
                 draw=range(shortest)
             )
-            for fit in self._traits
+            for fit in self.by_trait.values()
         ]
         return xr.concat(thinned, dim=pd.Index(self.traits, name="trait", dtype=object)).transpose(
             "chain", "draw", "trait"
@@ -118,6 +153,7 @@ class Fit:
 
         Markers are matched by name and allele, and values have the same zero as `breeding_values`. A model with a
         polygenic term also gives the two parts, and `has_relatives`, which is false where the polygenic one is unknown.
+        One that was fitted with an `index` gives that, and `index_rank`, on each of an individual's rows.
 
         Args:
             genotypes: Anything that `read_genotypes` takes or returns. Without them, pedigree-blup scores everyone
@@ -133,18 +169,24 @@ class Fit:
         with worker_pool(threads) as pool:
             genotypes = None if genotypes is None else read_genotypes(genotypes)
             relatives = read_relatives(pedigree, relationship, genotypes)
-            return _stack(predict(fit.model, genotypes, relatives, min_overlap, pool, sd=sd) for fit in self._traits)
+            models = [fit.model for fit in self.by_trait.values()]
+            values = _stack(predict(model, genotypes, relatives, min_overlap, pool, sd=sd) for model in models)
+        if not self._weights:
+            return values
+        index = self.index(self._weights, values).set_index("id")
+        return values.assign(index=values["id"].map(index["index"]), index_rank=values["id"].map(index["rank"]))
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
-        """Write the tables, summary.json and model.nc, all or none. Earlier results are kept unless `overwrite`."""
+        """Write the tables, model, report and summary, all or none. Earlier ones stay unless `overwrite`."""
         with publish(Path(folder), FILES, overwrite=overwrite) as staging:
-            write_csv(self.breeding_values, staging / "breeding_values.csv")
-            for name in ("marker_effects", "group_heritabilities", "solutions"):
-                if len(table := getattr(self, name)):
-                    write_csv(table, staging / f"{name}.csv")
-            write_csv(self.excluded, staging / "excluded.csv")
-            write_model(staging / "model.nc", self._traits, self.excluded, self.summary)
+            tables = {name: table for name in _TABLES if len(table := getattr(self, name))}
+            write_tables({"breeding_values": self.breeding_values, **tables, "excluded": self.excluded}, staging)
+            write_model(staging / "model.nc", list(self.by_trait.values()), self.excluded, self.summary)
+            write_page("fit", staging, fit=self)
             write_json(self.summary, staging / "summary.json")
+
+    def _repr_html_(self) -> str:
+        return for_notebook("fit", fit=self)
 
     def __repr__(self) -> str:
         traits = ", ".join(f"{name} (h2 {trait['h2']['mean']:.2f})" for name, trait in self.summary["traits"].items())

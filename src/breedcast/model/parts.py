@@ -35,7 +35,7 @@ def breeding_values(trait: str, ids: pd.Index[str], parts: Mapping[str, Part], d
             "trait": trait,
             "gebv": gebv,
             **(_errors(gebv, list(parts.values()), draws) if draws else {}),
-            "rank": pd.Series(gebv).rank(method="min", ascending=False).to_numpy(np.int64),
+            "rank": ranks(pd.Series(gebv)).to_numpy(),
             **{f"{name}_part": part.mean for name, part in parts.items() if len(parts) > 1},
         }
     )
@@ -52,6 +52,10 @@ def _errors(gebv: NDArray[np.float64], parts: Sequence[Part], draws: int) -> dic
     errors = np.maximum(squares - sums**2 / draws, 0) / (draws - 1) + left_over
     unexplained = np.divide(errors, prior, out=np.ones_like(errors), where=prior > 0)
     return {"sd": np.sqrt(errors), "reliability": np.maximum(1 - unexplained, 0)}
+
+
+def ranks(values: pd.Series[float]) -> pd.Series[int]:
+    return values.rank(method="min", ascending=False).astype(np.int64)
 
 
 def ranked(values: pd.DataFrame) -> pd.DataFrame:

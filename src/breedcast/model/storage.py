@@ -17,7 +17,9 @@ from breedcast.relatives import Pedigree
 FORMAT = "breedcast model"
 FORMAT_VERSION = 1
 
-_TABLES = ("breeding_values", "solutions", "groups")
+_TABLES = ("breeding_values", "solutions", "groups", "windows", "changes")
+_POSITIONS = "position", "start", "end"
+"""Whole numbers that may be missing, which netCDF holds as floats."""
 
 
 def write_model(path: Path, traits: Sequence[TraitFit], excluded: pd.DataFrame, summary: dict[str, Any]) -> None:
@@ -25,7 +27,7 @@ def write_model(path: Path, traits: Sequence[TraitFit], excluded: pd.DataFrame, 
     root = {"format": FORMAT, "format_version": FORMAT_VERSION, "traits": len(traits), "summary": json.dumps(summary)}
     groups = {"/": xr.Dataset(attrs=root), "excluded": _to_dataset(excluded)}
     for number, fit in enumerate(traits):
-        groups[f"trait{number}"] = xr.Dataset(attrs={"trait": fit.model.trait})
+        groups[f"trait{number}"] = xr.Dataset(attrs={"trait": fit.model.trait, "base": json.dumps(fit.model.base)})
         groups |= {f"trait{number}/{name}": group for name, group in _trait_groups(fit).items()}
     tree = xr.DataTree.from_dict(groups)
     encoding = {node.path: _checksummed(node.dataset) for node in tree.leaves}
@@ -60,7 +62,7 @@ def _check_version(path: Path, attributes: dict[Any, Any]) -> None:
 def _trait_groups(fit: TraitFit) -> dict[str, xr.Dataset]:
     groups = {name: _to_dataset(getattr(fit, name)) for name in _TABLES} | {"posterior": fit.posterior}
     if markers := fit.model.markers:
-        table = _to_dataset(markers.markers.astype({"position": float}))
+        table = _to_dataset(markers.markers)
         groups["markers"] = table.assign(draws=(("draw", "row"), markers.draws)).assign_attrs(ploidy=markers.ploidy)
     if polygenic := fit.model.polygenic:
         table = _to_dataset(polygenic.individuals).assign_attrs(variance=polygenic.variance)
@@ -75,7 +77,7 @@ def _read_trait(node: xr.DataTree) -> TraitFit:
     trait, groups = node.attrs["trait"], {name: child.to_dataset().load() for name, child in node.children.items()}
     markers = polygenic = pedigree = None
     if group := groups.get("markers"):
-        table = _to_frame(group.drop_vars("draws")).astype({"position": "Int64"})
+        table = _to_frame(group.drop_vars("draws"))
         markers = MarkerModel(trait, table, group["draws"].to_numpy(), int(group.attrs["ploidy"]))
     if group := groups.get("pedigree"):
         table = _to_frame(group)
@@ -84,7 +86,8 @@ def _read_trait(node: xr.DataTree) -> TraitFit:
         table = _to_frame(group.drop_vars("draws"))
         polygenic = PolygenicModel(table, group["draws"].to_numpy(), float(group.attrs["variance"]), pedigree)
     tables = {name: _to_frame(groups[name]) for name in _TABLES}
-    return TraitFit(TraitModel(trait, markers, polygenic), **tables, posterior=groups["posterior"].drop_encoding())
+    model = TraitModel(trait, markers, polygenic, json.loads(node.attrs["base"]))
+    return TraitFit(model, **tables, posterior=groups["posterior"].drop_encoding())
 
 
 def _checksummed(group: xr.Dataset) -> dict[Any, Any]:
@@ -92,6 +95,7 @@ def _checksummed(group: xr.Dataset) -> dict[Any, Any]:
 
 
 def _to_dataset(table: pd.DataFrame) -> xr.Dataset:
+    table = table.astype(dict.fromkeys(table.columns.intersection([*_POSITIONS]), float))
     return xr.Dataset(
         {name: ("row", column.to_numpy(str if column.dtype == "str" else None)) for name, column in table.items()}
     )
@@ -103,4 +107,4 @@ def _to_frame(dataset: xr.Dataset) -> pd.DataFrame:
             name: pd.Series(array.to_numpy(), dtype="str" if array.dtype.kind in "OU" else None)
             for name, array in dataset.items()
         }
-    )
+    ).astype({name: "Int64" for name in _POSITIONS if name in dataset})

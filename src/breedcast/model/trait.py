@@ -2,17 +2,49 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
+from breedcast.design.fixed import MEAN
 from breedcast.design.random import MARKER, POLYGENIC
 from breedcast.model.parts import Part, breeding_values
 from breedcast.model.polygenic import PolygenicModel
 from breedcast.relatives import Relatives
+
+
+def _empty(**columns: Any) -> pd.DataFrame:
+    return pd.DataFrame(columns=list(columns)).astype(columns)
+
+
+NO_WINDOWS = _empty(
+    trait="str",
+    chromosome="str",
+    start="Int64",
+    end="Int64",
+    first_marker="str",
+    markers=int,
+    share=float,
+    share_sd=float,
+    over_1_percent=float,
+)
+NO_CHANGES = _empty(
+    id="str",
+    trait="str",
+    gebv=float,
+    previous_gebv=float,
+    change=float,
+    change_in_sds=float,
+    rank=int,
+    previous_rank=int,
+    new_records=int,
+)
+_ON_A_BASE = "gebv", f"{MARKER}_part", f"{POLYGENIC}_part"
 
 
 @dataclass(frozen=True)
@@ -37,6 +69,8 @@ class TraitModel:
     trait: str
     markers: MarkerModel | None
     polygenic: PolygenicModel | None
+    base: Mapping[str, float] = field(default_factory=dict)
+    """What is taken off each column of values, so that a base cohort's mean is zero."""
 
     def values(
         self, ids: pd.Index[str], marker_part: Part | None, relatives: Relatives | None, *, sd: bool = True
@@ -45,10 +79,13 @@ class TraitModel:
         parts = {} if marker_part is None else {MARKER: marker_part}
         if self.polygenic is None:
             assert self.markers is not None
-            return breeding_values(self.trait, ids, parts, len(self.markers.draws) * sd)
+            return self.shifted(breeding_values(self.trait, ids, parts, len(self.markers.draws) * sd))
         parts[POLYGENIC] = self.polygenic.part(self.polygenic.relatives(relatives), ids)
         values = breeding_values(self.trait, ids, parts, len(self.polygenic.draws) * sd)
-        return values.assign(has_relatives=self.polygenic.has_relatives(parts[POLYGENIC]))
+        return self.shifted(values).assign(has_relatives=self.polygenic.has_relatives(parts[POLYGENIC]))
+
+    def shifted(self, values: pd.DataFrame) -> pd.DataFrame:
+        return values.assign(**{column: values[column] - mean for column, mean in self.base.items()})
 
 
 @dataclass(frozen=True)
@@ -58,4 +95,15 @@ class TraitFit:
     solutions: pd.DataFrame
     groups: pd.DataFrame
     """A row for each group of markers; none where the method has no groups."""
+    windows: pd.DataFrame
+    changes: pd.DataFrame
+    """Since a previous fit."""
     posterior: xr.Dataset
+
+    def on_base(self, cohort: pd.Index[str]) -> TraitFit:
+        """The mean of the fixed effects takes up what the breeding values lose."""
+        values, solutions = self.breeding_values, self.solutions
+        means = values[values["id"].isin(cohort)].filter(_ON_A_BASE).mean()
+        model = replace(self.model, base={str(column): mean for column, mean in means.items()})
+        solutions = solutions.assign(estimate=solutions["estimate"] + means["gebv"] * (solutions["term"] == MEAN))
+        return replace(self, model=model, breeding_values=model.shifted(values), solutions=solutions)

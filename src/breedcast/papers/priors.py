@@ -12,7 +12,7 @@ from breedcast.design.random import MARKER
 from breedcast.methods import BayesA, Lasso, LassoBeta, SnpBlup
 from breedcast.methods.base import Outcome
 from breedcast.papers.base import Paper, Trial, Values, predictions
-from breedcast.report.figures import plot_effects
+from breedcast.report.drawing import draw_effects
 from breedcast.sampler.run import Sampler
 from breedcast.sampler.schedule import Schedule
 from breedcast.simulation import simulate
@@ -94,7 +94,7 @@ def _figures(replicates: Sequence[Mapping[str, pd.DataFrame]]) -> dict[str, Figu
     for number, (trait, table) in enumerate(TABLES.items(), start=1):
         figure = Figure((10, 8), layout="constrained")
         for ax, name in zip(figure.subplots(len(METHODS), sharex=True), METHODS, strict=True):
-            plot_effects(first[f"{trait}, {name}"], ax, first["qtl"] if trait == "y" else None).set_title(name)
+            draw_effects(first[f"{trait}, {name}"], ax, first["qtl"] if trait == "y" else None).set_title(name)
             ax.label_outer()
         subject = table.partition(". ")[2].lower()
         crosses = ", with the true ones as crosses" * (trait == "y")

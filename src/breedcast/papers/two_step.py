@@ -11,7 +11,7 @@ from breedcast.methods import BayesB, PedigreeBlup, TwoStep
 from breedcast.methods.base import Outcome
 from breedcast.methods.heritability import group_heritabilities
 from breedcast.papers.base import Paper, Trial, Values, predictions
-from breedcast.report.figures import plot_group_heritabilities
+from breedcast.report.drawing import draw_group_heritabilities
 from breedcast.sampler.run import Sampler
 from breedcast.sampler.schedule import Schedule
 from breedcast.simulation import simulate
@@ -76,7 +76,7 @@ def _figures(replicates: Sequence[Mapping[str, pd.DataFrame]]) -> dict[str, Figu
     figure = Figure((10, 3.2), layout="constrained")
     for ax, (df, name) in zip(figure.subplots(1, len(BY_DF), sharey=True), BY_DF.items(), strict=True):
         by_group = pd.concat(groups[name] for groups in replicates).groupby("group")
-        plot_group_heritabilities(by_group.agg(h2=("h2", "mean"), h2_sd=("h2", "std")).fillna(0), ax).set_title(
+        draw_group_heritabilities(by_group.agg(h2=("h2", "mean"), h2_sd=("h2", "std")).fillna(0), ax).set_title(
             f"df {df}"
         )
         ax.set_yscale("symlog", linthresh=0.001)

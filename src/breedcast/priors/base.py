@@ -1,7 +1,7 @@
 """What the sampler asks of a prior on marker effects."""
 
 from abc import ABC, abstractmethod
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,9 @@ class Rescalable(Protocol):
 class MarkerVariances(ABC):
     """One chain's current state of a prior."""
 
+    state: ClassVar[tuple[str, ...]] = ("variances",)
+    """The attributes that change from one iteration to the next."""
+
     variances: Rescalable
     classes: Classes | None = None
     """For a mixture, whose classes multiply each marker's variance."""
@@ -36,6 +39,9 @@ class MarkerVariances(ABC):
     @abstractmethod
     def traced(self) -> dict[str, float]:
         """marker_variance, the mean variance of an effect, and any other figures worth reporting."""
+
+    def classify(self, effects: NDArray[np.float32], rng: np.random.Generator) -> None:  # noqa: B027
+        """Draw the classes, if there are any, of effects that no sweep drew."""
 
     def log_weight(self, residual_variance: float) -> float:
         """The part of this prior's log density that depends on the residual variance."""

@@ -30,6 +30,8 @@ class DoubleExponential:
 
 
 class LassoVariances(MarkerVariances):
+    state = "scale", "values", "residual_variance"
+
     def __init__(self, prior: DoubleExponential, markers: int, share: float, residual_variance: float) -> None:
         self._prior, self.residual_variance = prior, residual_variance
         self.variances, self.scale = self, share * prior.typical

@@ -40,6 +40,8 @@ class Mixture:
 
 
 class MixtureVariances(MarkerVariances):
+    state = "variances", "classes", "shares", "has_effects"
+
     variances: SharedScaleVariances
     classes: Classes
 
@@ -72,6 +74,12 @@ class MixtureVariances(MarkerVariances):
         self.has_effects = self._tally[0] < effects.size
         self.variances.redraw(rng)
         self._redraw_shares(rng)
+
+    def classify(self, effects: NDArray[np.float32], rng: np.random.Generator) -> None:
+        some, values = np.flatnonzero(effects), self.variances.values
+        variances = np.outer(np.broadcast_to(values, effects.shape)[some], self._prior.relative[1:])
+        odds = np.log(self.shares[1:]) - (np.log(variances) + effects[some, None] ** 2 / variances) / 2
+        self.classes.of_marker[some] = 1 + (odds + rng.gumbel(size=odds.shape)).argmax(axis=1)
 
     def _redraw_shares(self, rng: np.random.Generator) -> None:
         prior, variances = self._prior, self.variances

@@ -39,6 +39,8 @@ class VariancePrior:
 class SharedScaleVariances:
     """One chain's state of some variances, each of which belongs to a number of normal effects."""
 
+    state = "scale", "values", "dilution", "squares", "counts"
+
     def __init__(self, prior: VariancePrior, size: int, share: float) -> None:
         self.prior = prior
         self.scale = prior.scale.start(share * prior.typical)
@@ -49,6 +51,11 @@ class SharedScaleVariances:
         self.squares, self.counts = np.zeros(size), np.zeros(size, np.float32)
         """Each variance's sum of squared effects, and their number. The owner keeps these current."""
         self._half_chi2, self._ones = np.empty(size, np.float32), np.ones(size, np.float32)
+
+    def start_at(self, value: float) -> None:
+        """Unless it is known."""
+        self.scale = self.prior.scale.start(value)
+        self.values[:] = value if self.prior.df < math.inf else self.scale
 
     def redraw(self, rng: np.random.Generator) -> None:
         self.redraw_values(rng)

@@ -23,7 +23,7 @@ Coding = Literal["012", "101", "01"]
 """0/1/2, -1/0/1, or 0/1 for inbred lines; or dosages in that range."""
 
 _RANGES: dict[Coding | None, tuple[int, int]] = {None: (-1, 2), "012": (0, 2), "101": (-1, 1), "01": (0, 1)}
-_MISSING_NUMBERS = {9.0, -9.0, 5.0}
+MISSING_NUMBERS = 9, -9, 5
 MOST_PLOIDY = 12
 
 _STEPS = DOSAGE_STEPS // 2
@@ -51,7 +51,7 @@ class Decoder(dict[object, int]):
         self._range = (0, self._polyploid) if self._polyploid else _RANGES[self._coding]
         self._steps = DOSAGE_STEPS / (self._polyploid or 2)
         self._missing_words = MISSING_WORDS | {word.casefold() for word in missing}
-        self._missing_numbers = {code for code in _MISSING_NUMBERS if not 0 <= code <= self._range[1]}
+        self._missing_numbers = {float(code) for code in MISSING_NUMBERS if not 0 <= code <= self._range[1]}
         self._missing_numbers |= set(filter(math.isfinite, map(_number, missing)))
         self._least, self._most, self._has_dosages = 0.0, 0.0, bool(self._polyploid)
 
@@ -170,7 +170,7 @@ def _spelled_out(calls: tuple[int, int]) -> str:
 def could_be_call(cell: str) -> bool:
     """Under any coding, missing calls included."""
     word = cell.strip().casefold()
-    return word in MISSING_WORDS or -1 <= _number(word) <= 2 or _number(word) in _MISSING_NUMBERS
+    return word in MISSING_WORDS or -1 <= _number(word) <= 2 or _number(word) in MISSING_NUMBERS
 
 
 def _number(word: str) -> float:

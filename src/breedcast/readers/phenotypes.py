@@ -12,11 +12,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from breedcast.design.records import Records
+from breedcast.design.training import TrainingSet
 from breedcast.errors import InputError
+from breedcast.genotypes.store import Genotypes
 from breedcast.readers.formula import read_formula
 from breedcast.readers.pedigree_columns import PARENT_HEADING
 from breedcast.readers.table import ROW_NUMBERS, Table, TableSource, read_table
 from breedcast.readers.text import first_line, gives_units
+from breedcast.relatives import Relatives
 
 PhenotypeSource: TypeAlias = "TableSource | pd.Series[Any] | NDArray[Any]"
 
@@ -31,6 +34,8 @@ class Phenotypes:
     table: Table
     ids: pd.Series[str]
     """By line of the table."""
+    failures: dict[str, InputError]
+    """The traits whose columns can't be read as numbers."""
 
 
 def read_phenotypes(
@@ -71,18 +76,31 @@ def read_phenotypes(
     for trait in traits:
         if table.name_of(trait) in (*formula.columns, *map(table.name_of, random)):
             raise InputError(f"{trait} is the trait, so it can't also be in --fixed or --random. Take it out there.")
-    records = [
-        Records(
-            trait,
-            pd.DataFrame({"id": ids, "value": table.measurements(trait, missing), "weight": weights}),
-            formula,
-            levels,
-            table.source,
-            table.unit,
-        )
-        for trait in dict.fromkeys(traits)
-    ]
-    return Phenotypes(records, table, ids)
+    records, failures = [], {}
+    for trait in dict.fromkeys(traits):
+        try:
+            rows = pd.DataFrame({"id": ids, "value": table.measurements(trait, missing), "weight": weights})
+            records.append(Records(trait, rows, formula, levels, table.source, table.unit))
+        except InputError as error:
+            failures[trait] = error
+    if failures and not records:
+        raise next(iter(failures.values()))
+    return Phenotypes(records, table, ids, failures)
+
+
+def training_sets(
+    phenotypes: Phenotypes, genotypes: Genotypes | None, relatives: Relatives | None, *, permanent_environment: bool
+) -> tuple[list[TrainingSet], dict[str, InputError]]:
+    """And why the other traits have none. If no trait has one, the first error is raised."""
+    trainings, failures = [], dict(phenotypes.failures)
+    for records in phenotypes.records:
+        try:
+            trainings.append(TrainingSet.of(records, genotypes, relatives, permanent_environment=permanent_environment))
+        except InputError as error:
+            failures[records.trait] = error
+    if failures and not trainings:
+        raise next(iter(failures.values()))
+    return trainings, failures
 
 
 def _measured(table: Table, skipped: Collection[str]) -> list[str]:

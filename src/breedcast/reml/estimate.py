@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import math
 import time
 from collections.abc import Mapping
@@ -13,14 +12,11 @@ from numpy.typing import NDArray
 
 from breedcast.design.random import MARKER, POLYGENIC
 from breedcast.design.training import TrainingSet
-from breedcast.errors import counted
 from breedcast.genotypes.calls import chunk_ranges, chunk_size
 from breedcast.model.estimate import Effects, Estimate, Statistic, Step, draws_to_save
 from breedcast.progress import progress_bar
 from breedcast.reml.equations import Equations, Solution
 from breedcast.reml.variances import Optimum, maximise, typical_variances
-
-log = logging.getLogger(__name__)
 
 
 def estimate_variances(
@@ -33,13 +29,6 @@ def estimate_variances(
         optimum = maximise(equations, given, lambda rounds: report(rounds, None))
     details, seconds = {"on_boundary": optimum.on_boundary}, time.perf_counter() - started
     return Step("REML", optimum.converged, _statistics(optimum), optimum.rounds, seconds, details), optimum.solution
-
-
-def warn_about(trait: str, step: Step) -> None:
-    if not step.converged:
-        log.warning("%s: REML has not converged after %s.", trait, counted(step.iterations, "round"))
-    for name in step.details["on_boundary"]:
-        log.warning("%s: the %s variance is on its boundary, zero, and has no standard error.", trait, name)
 
 
 def _statistics(optimum: Optimum) -> dict[str, Statistic]:

@@ -1,1 +1,1 @@
-"""Figures of results."""
+"""Results in words, as figures, and as one page."""

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Mapping
+import time
+from collections.abc import Collection
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,27 +20,35 @@ from breedcast.sampler.markers import Helpers, Markers
 from breedcast.sampler.overlap import OverlappingMarkers
 from breedcast.sampler.problem import Problem
 from breedcast.sampler.random import RandomTerm
+from breedcast.sampler.start import Start
 from breedcast.sampler.terms import NotFiniteError, Residual, ResidualVariance, Term, update_all
+
+Draws: TypeAlias = dict[int, dict[str, NDArray[np.float32]]]
+"""The marker and the polygenic effects, by iteration."""
 
 
 @dataclass(frozen=True)
 class Batch:
     """Sums over the kept iterations of a stretch of one chain. Moments are the sums, then the sums of squares."""
 
+    names: NDArray[np.str_]
     trace: NDArray[np.float64]
-    """Kept iterations by the figures of `Chain.traced`."""
+    """Kept iterations by the figures of those names."""
     fixed: NDArray[np.float64]
     random: dict[str, NDArray[np.float64]]
     genetic: NDArray[np.float64]
     marker_variances: NDArray[np.float64]
     inclusions: NDArray[np.float64]
+    """A mixture has these, and any other prior has the variances."""
 
 
 class Chain:
+    state = "rng", "iteration", "variances", "residual", "fixed", "markers", "random"
+
     def __init__(self, problem: Problem, seed: np.random.SeedSequence, helpers: Helpers | None = None) -> None:
         training, priors, designs = problem.training, problem.priors, problem.design
         self.rng = np.random.Generator(np.random.SFC64(seed))
-        self.iteration = 0
+        self.iteration, self._individuals = 0, designs.individuals
         # Chains start apart, so that their agreement means something.
         share = self.rng.uniform(0.1, 0.9)
         self.variances = {
@@ -91,25 +100,38 @@ class Chain:
             ) from None
         self.iteration += 1
 
-    def advance(
-        self, end: int, kept: range, saved: Mapping[int, Mapping[str, NDArray[np.float32]]], stop: threading.Event
-    ) -> Batch:
-        """Run up to iteration `end`, summing the `kept` iterations. `saved` says where some iterations' effects go."""
-        batch = Batch(
-            trace=np.empty((len(kept), len(self.traced()))),
+    def start_from(self, start: Start, number: int) -> None:
+        for name in self.variances.keys() & start.variances.keys():
+            self.variances[name].start_at(start.variances[name])
+        self.residual.variance = self.variances[RESIDUAL].values.item()
+        self.markers.start_from(start.effects[number], self.residual.variance, self.rng)
+        self.residual.values -= self._individuals.expand(self.markers.fitted)
+
+    def empty_batch(self, kept: int) -> Batch:
+        markers, is_mixture = self.markers.effects.size, self.markers.prior.classes is not None
+        return Batch(
+            names=np.array(list(self.traced())),
+            trace=np.zeros((kept, len(self.traced()))),
             fixed=np.zeros((2, self.fixed.effects.size)),
             random={name: np.zeros((2, effects.size)) for name, effects in self.effects.items()},
             genetic=np.zeros((2, self.markers.fitted.size)),
-            marker_variances=np.zeros((2, self.markers.effects.size)),
-            inclusions=np.zeros(self.markers.effects.size),
+            marker_variances=np.zeros((2, 0 if is_mixture else markers)),
+            inclusions=np.zeros(markers if is_mixture else 0),
         )
-        while (iteration := self.iteration) < end and not stop.is_set():
+
+    def advance(self, batch: Batch, end: int, kept: range, saved: Collection[int], deadline: float) -> Draws:
+        """Run up to iteration `end`, or until the deadline, adding the `kept` ones to the batch."""
+        draws: Draws = {}
+        while (iteration := self.iteration) < end:
             self.step()
             if iteration in kept:
                 self._add_to(batch, kept.index(iteration))
-            for name, place in saved.get(iteration, {}).items():
-                place[:] = self.effects[name]
-        return batch
+            if iteration in saved:
+                genetic = self.effects.keys() & {MARKER, POLYGENIC}
+                draws[iteration] = {name: self.effects[name].astype(np.float32) for name in genetic}
+            if time.perf_counter() > deadline:
+                break
+        return draws
 
     def _add_to(self, batch: Batch, row: int) -> None:
         batch.trace[row] = list(self.traced().values())

@@ -1,107 +1,137 @@
-"""Several chains of one problem: advancing them on threads, and pooling what they found."""
+"""Several chains of one model: sending their legs to the workers, and keeping what comes back."""
 
 from __future__ import annotations
 
-import threading
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import FIRST_EXCEPTION, Executor, wait
+from collections.abc import Callable
+from concurrent.futures import CancelledError, Future
+from dataclasses import dataclass
+from functools import cached_property
 
-import numpy as np
-from numpy.typing import NDArray
-
+from breedcast.checkpoints import Checkpoints, Tree
 from breedcast.design.random import MARKER, POLYGENIC
-from breedcast.model.estimate import Effects, Estimate, Step
-from breedcast.sampler.chain import Batch, Chain
-from breedcast.sampler.convergence import Convergence
+from breedcast.design.training import TrainingSet
+from breedcast.errors import ClusterError
+from breedcast.model.estimate import Estimate
+from breedcast.sampler.chain import Batch, Draws
 from breedcast.sampler.draws import SavedDraws
-from breedcast.sampler.markers import Helpers
-from breedcast.sampler.problem import Problem
-from breedcast.sampler.schedule import Stretch
+from breedcast.sampler.legs import Legs, Position
+from breedcast.sampler.pooling import Pooled
+from breedcast.sampler.schedule import Schedule, Stretch
+from breedcast.workers import Send, Workers
 
 _CALLS_PER_EXTRA_THREAD = 2_000_000
 """With fewer, an iteration holds the GIL for much of its time, and more threads only slow each other down."""
 
 
+@dataclass
 class Chains:
-    def __init__(
-        self, problem: Problem, seeds: Sequence[np.random.SeedSequence], fewest_kept: int, helpers: Helpers
-    ) -> None:
-        self._chains, self._problem = [Chain(problem, seed, helpers) for seed in seeds], problem
-        calls = problem.design.markers.calls
-        self._turns = threading.Semaphore(1 + calls.n_individuals * calls.n_markers // _CALLS_PER_EXTRA_THREAD)
-        sizes = {name: effects.size for name, effects in self._chains[0].effects.items() if name in (MARKER, POLYGENIC)}
-        self._saved = SavedDraws(len(seeds), sizes, fewest_kept)
-        self._batches: dict[int, list[Batch]] = {}
-        """By first iteration, then by chain."""
-        self._window = range(0)
-        self._seconds = 0.0
+    step: str
+    training: TrainingSet
+    count: int
+    schedule: Schedule
+    make_legs: Callable[[], Legs]
+    workers: Workers
+    checkpoints: Checkpoints
 
-    def advance(self, stretch: Stretch, pool: Executor, report: Callable[[int, int], None]) -> None:
-        self._window = stretch.window
-        self._batches = {start: batches for start, batches in self._batches.items() if start in stretch.window}
-        plans, stop = self._saved.plan(stretch.window, stretch.kept), threading.Event()
+    def __post_init__(self) -> None:
+        calls = self.training.genotypes.calls
+        sizes = {effect.name: len(effect.levels.ids) for effect in self.training.random if effect.name == POLYGENIC}
+        self._saved = SavedDraws(self.count, {MARKER: calls.n_markers, **sizes}, self.schedule.fewest_kept)
+        useful = 1 + calls.n_individuals * calls.n_markers // _CALLS_PER_EXTRA_THREAD
+        self._at_once = self.count if self.workers.is_remote else useful
+        self._positions = [Position()] * self.count
+        self._finished: dict[int, list[Batch]] = {}
+        """The earlier stretches that still count, by first iteration, then by chain."""
+        self._end, self._seconds = 0, 0.0
+        if tree := self.checkpoints.load(self.step):
+            self._restore(tree)
+        self._seconds_saved = self._seconds
 
-        def advance_one(chain: Chain, plan: Mapping[int, Mapping[str, NDArray[np.float32]]]) -> Batch:
-            with self._turns:
-                return chain.advance(stretch.end, stretch.kept, plan, stop)
+    def run(self, report: Callable[[int, int], None]) -> Estimate:
+        previous = None
+        for stretch in self.schedule.stretches():
+            if stretch.end > self._end:
+                self._begin(stretch, previous)
+            if stretch.end == self._end:
+                self._advance(stretch, report)
+                if stretch.end == stretch.planned:
+                    pooled = Pooled.of(self.training, stretch.window, [*self._finished.values(), self._batches()])
+                    if not pooled.convergence.shortfalls:
+                        break
+            previous = stretch
+        self._save_if_due(final=True)
+        return pooled.estimate(self.step, self._saved, self._end, self._seconds)
 
-        report(self._chains[0].iteration, stretch.planned)
-        started = time.perf_counter()
+    def _begin(self, stretch: Stretch, previous: Stretch | None) -> None:
+        if previous:
+            self._finished[previous.kept.start] = self._batches()
+        self._finished = {start: batches for start, batches in self._finished.items() if start in stretch.window}
+        self._positions, self._end = [Position(position.state) for position in self._positions], stretch.end
+        self._saved.plan(stretch.window, stretch.kept)
+
+    def _advance(self, stretch: Stretch, report: Callable[[int, int], None]) -> None:
+        saved, seconds = set(self._saved.iterations.tolist()), self.workers.seconds_per_task
+        running: dict[Future[tuple[Position, Draws]], int] = {}
         try:
-            futures = [pool.submit(advance_one, *job) for job in zip(self._chains, plans, strict=True)]
-            while wait(futures, timeout=0.1, return_when=FIRST_EXCEPTION).not_done:
-                if any(future.done() and future.exception() for future in futures):
-                    stop.set()
-                report(sum(chain.iteration for chain in self._chains) // len(self._chains), stretch.planned)
-            self._batches[stretch.kept.start] = [future.result() for future in futures]
+            while behind := [k for k, position in enumerate(self._positions) if position.iteration < stretch.end]:
+                report(sum(position.iteration for position in self._positions) // self.count, stretch.planned)
+                send, started = self._send, time.perf_counter()
+                idle = sorted(set(behind) - set(running.values()), key=lambda k: self._positions[k].iteration)
+                for number in idle[: self._at_once - len(running)]:
+                    running[send(number, self._positions[number], stretch, saved, seconds)] = number
+                self._save_if_due()
+                for number, (position, draws) in self._collect(running):
+                    self._saved.keep(number, draws)
+                    self._positions[number] = position
+                self._seconds += time.perf_counter() - started
         finally:
-            stop.set()
-        self._seconds += time.perf_counter() - started
+            for future in running:
+                future.cancel()
 
-    def traces(self) -> dict[str, NDArray[np.float64]]:
-        """In the units of the records."""
-        joined = np.concatenate([[batch.trace for batch in batches] for batches in self._batches.values()], axis=1)
-        traces = dict(zip(self._chains[0].traced(), np.moveaxis(joined, 2, 0), strict=True))
-        for name, trace in traces.items():
-            if name.endswith("_variance"):
-                trace *= self._problem.training.units.of_variance(name.removesuffix("_variance"))
-        return {"h2": traces["genetic_variance"] / self._total_variance(traces), **traces}
+    def _collect(self, running: dict[Future[tuple[Position, Draws]], int]) -> list[tuple[int, tuple[Position, Draws]]]:
+        """Only here is it safe to save after an interruption, as nothing is half done."""
+        try:
+            return self.workers.collect(running)
+        except (KeyboardInterrupt, CancelledError, ClusterError):
+            self._save_if_due(final=True)
+            raise
 
-    def convergence(self) -> Convergence:
-        return Convergence.of(self.traces(), self._all_batches())
+    @cached_property
+    def _send(self) -> Send[tuple[Position, Draws]]:
+        """Not needed if a checkpoint has the whole run."""
+        return self.workers.sender(self.make_legs)
 
-    def estimate(self, name: str, convergence: Convergence) -> Estimate:
-        batches, traces, units = self._all_batches(), convergence.traces, self._problem.training.units
-        count = traces["h2"].size
+    def _batches(self) -> list[Batch]:
+        return [position.batch for position in self._positions if position.batch]
 
-        def pooled(moments: Iterable[NDArray[np.float64]], offset: NDArray[np.float64] | float = 0.0) -> Effects:
-            mean, mean_square = np.sum(list(moments), axis=0) / count
-            return Effects(offset + units.sd * mean, units.sd * np.sqrt(np.maximum(mean_square - mean**2, 0)))
+    def _save_if_due(self, *, final: bool = False) -> None:
+        unsaved = self._seconds - self._seconds_saved
+        if self.checkpoints.is_due(unsaved, final=final) and self.checkpoints.is_due(
+            unsaved, tree := self._tree(), final=final
+        ):
+            self.checkpoints.save(self.step, tree)
+            self._seconds_saved = self._seconds
 
-        draws = {term: saved.reshape(-1, saved.shape[-1]) for term, saved in self._saved.effects.items()}
-        for saved in draws.values():
-            saved *= units.sd
-        if self._chains[0].markers.prior.classes is None:
-            by_marker = {"variance": units.sd * pooled(batch.marker_variances for batch in batches).mean}
-        else:
-            by_marker = {"inclusion": np.sum([batch.inclusions for batch in batches], axis=0) / count}
-        details = {"burn_in": self._window.start, "monte_carlo_error": convergence.monte_carlo_error}
-        statistics = convergence.statistics
-        rows = (self._saved.iterations - self._window.start) // self._window.step
-        return Estimate(
-            step=Step(name, not convergence.shortfalls, statistics, self._chains[0].iteration, self._seconds, details),
-            fixed=pooled((batch.fixed for batch in batches), units.fixed),
-            random={term: pooled(batch.random[term] for batch in batches) for term in batches[0].random},
-            draws=draws,
-            total_variances=self._total_variance(traces)[:, rows].ravel(),
-            by_marker=by_marker,
-            traces=traces,
-        )
+    def _tree(self) -> Tree:
+        return {
+            "end": self._end,
+            "seconds": self._seconds,
+            "saved": vars(self._saved),
+            "states": {str(k): position.state for k, position in enumerate(self._positions) if position.state},
+            "batches": {str(k): vars(position.batch) for k, position in enumerate(self._positions) if position.batch},
+            "finished": {
+                str(start): {str(k): vars(batch) for k, batch in enumerate(batches)}
+                for start, batches in self._finished.items()
+            },
+        }
 
-    def _total_variance(self, traces: Mapping[str, NDArray[np.float64]]) -> NDArray[np.float64]:
-        others = (traces[f"{name}_variance"] for name in self._problem.priors.variances if name != POLYGENIC)
-        return sum(others, traces["genetic_variance"])
-
-    def _all_batches(self) -> list[Batch]:
-        return [batch for batches in self._batches.values() for batch in batches]
+    def _restore(self, tree: Tree) -> None:
+        self._end, self._seconds = tree["end"], tree["seconds"]
+        vars(self._saved).update(tree["saved"])
+        states, batches = tree.get("states", {}), {k: Batch(**batch) for k, batch in tree.get("batches", {}).items()}
+        self._positions = [Position(states.get(str(k)), batches.get(str(k))) for k in range(self.count)]
+        self._finished = {
+            int(start): [Batch(**batch) for batch in by_chain.values()]
+            for start, by_chain in tree.get("finished", {}).items()
+        }

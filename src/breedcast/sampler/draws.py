@@ -14,12 +14,11 @@ class SavedDraws:
     def __init__(self, chains: int, sizes: Mapping[str, int], available: int) -> None:
         """`available` is how many iterations of each chain are sure to count."""
         slots = min(-(-draws_to_save(sum(sizes.values())) // chains), available)
-        self._chains = chains
-        self.effects = {name: np.empty((chains, slots, size), np.float32) for name, size in sizes.items()}
+        self.effects = {name: np.zeros((chains, slots, size), np.float32) for name, size in sizes.items()}
         self.iterations = np.full(slots, _EMPTY)
 
-    def plan(self, window: range, coming: range) -> list[dict[int, dict[str, NDArray[np.float32]]]]:
-        """Make room for the coming iterations' share of the window, and say where each chain is to save which."""
+    def plan(self, window: range, coming: range) -> None:
+        """Make room for the coming iterations' share of the window, and choose which of them are saved."""
         wanted = min(self.iterations.size, len(window))
         earlier = np.flatnonzero(self.iterations >= window.start)
         earlier = earlier[np.argsort(self.iterations[earlier])]
@@ -28,11 +27,12 @@ class SavedDraws:
         arriving = _evenly(np.array(coming), wanted - len(staying))
         self.iterations[free] = _EMPTY
         self.iterations[free[: len(arriving)]] = arriving
-        slots = dict(zip(arriving.tolist(), free, strict=False))
-        return [
-            {k: {name: saved[chain, slot] for name, saved in self.effects.items()} for k, slot in slots.items()}
-            for chain in range(self._chains)
-        ]
+
+    def keep(self, chain: int, draws: Mapping[int, Mapping[str, NDArray[np.float32]]]) -> None:
+        slots = {iteration: slot for slot, iteration in enumerate(self.iterations.tolist())}
+        for iteration, effects in draws.items():
+            for name, saved in self.effects.items():
+                saved[chain, slots[iteration]] = effects[name]
 
 
 def _evenly(items: NDArray[np.intp], count: int) -> NDArray[np.intp]:

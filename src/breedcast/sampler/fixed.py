@@ -31,6 +31,7 @@ class LeastSquares:
 
 class FixedTerm:
     name = "fixed effects"
+    state = ("effects",)
 
     def __init__(self, regression: LeastSquares) -> None:
         self._regression = regression

@@ -7,6 +7,7 @@ from concurrent.futures import Executor
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from breedcast.genotypes.counts import centred_values
 from breedcast.kernels.arithmetic import multiply_three
@@ -14,7 +15,7 @@ from breedcast.kernels.mixture import mixture_work
 from breedcast.kernels.products import DITHER, RESOLUTION, empty_workspace
 from breedcast.kernels.random import GOLDEN_RATIO, draw_into, fresh_state
 from breedcast.kernels.sweep import sweep, zero_effects
-from breedcast.kernels.team import ROUND, empty_board, help_with_sweep
+from breedcast.kernels.team import ROUND, empty_board, help_with_sweep, rounds_in_a_sweep
 from breedcast.priors.base import MarkerVariances
 from breedcast.sampler.marker_design import MarkerDesign
 from breedcast.sampler.terms import NotFiniteError, Residual, rescale
@@ -25,6 +26,7 @@ RELAXATION = -0.3
 """See `sweep`. Stronger, it would undo the relaxation of `rescale`."""
 
 _SWEEPS_BETWEEN_REFRESHES = 500
+_UPDATES_TO_ADAPT = 100
 
 
 class Helpers(NamedTuple):
@@ -36,12 +38,13 @@ class Helpers(NamedTuple):
 
 class Markers:
     name = "marker effects"
+    state = "_sweeps", "_stored", "_stored_classes", "effects", "variances", "fitted", "prior"
 
     def __init__(self, design: MarkerDesign, prior: MarkerVariances, helpers: Helpers | None = None) -> None:
         blocks, markers = design.blocks, design.calls.n_markers
         self.design, self.prior, self._helpers, self._sweeps = design, prior, helpers, 0
         self._stored, self._workspace, self._board = zero_effects(blocks), empty_workspace(blocks), empty_board(blocks)
-        self._mean_weight = float(design.weights.mean())
+        self._mean_weight, self._rounds = float(design.weights.mean()), rounds_in_a_sweep.py_func(blocks)  # type: ignore[attr-defined]
         self.effects, self.variances, classes = (
             self._stored.drawn[:markers],
             self._stored.variances[:markers],
@@ -50,10 +53,19 @@ class Markers:
         if design.places is not None:
             self.effects, self.variances = self.effects.copy(), self.variances.copy()
             classes = classes and classes._replace(of_marker=np.zeros(blocks.means.size, np.int8))
-        self._mixture = classes and mixture_work(classes)
+        self._stored_classes, self._mixture = classes, classes and mixture_work(classes)
         self.fitted = np.zeros(design.calls.n_individuals)
         """Each individual's sum of marker effects, which has the mean zero."""
         prior.by_marker(self.variances)
+
+    def start_from(self, effects: NDArray[np.float32], residual_variance: float, rng: np.random.Generator) -> None:
+        """The caller takes `fitted` off the residual."""
+        self.effects[:] = effects
+        self._refit()
+        for _ in range(_UPDATES_TO_ADAPT if effects.any() else 0):
+            self.prior.classify(self.effects, rng)
+            self.prior.update(self.effects, residual_variance, rng)
+        self.prior.by_marker(self.variances)
 
     def update(self, residual: Residual, rng: np.random.Generator, record_variance: float | None = None) -> None:
         """`record_variance` is the model's residual variance, where `residual` holds more than the residual."""
@@ -89,7 +101,7 @@ class Markers:
 
     def _sweep(self, residual: Residual) -> None:
         design, room = self.design, (self._workspace, self._board)
-        tiles, last_round, helpers = len(design.blocks.tiles), self._sweeps * (len(design.cross.gram) + 1), []
+        tiles, last_round, helpers = len(design.blocks.tiles), int(self._board[ROUND]) + self._rounds, []
         if self._helpers:
             threads = min(1 + self._helpers.each, tiles)
             helpers = [
@@ -116,9 +128,12 @@ class Markers:
 
     def refresh(self, residual: Residual) -> None:
         """Recompute the fitted values exactly, before single precision lets them drift."""
+        drifted = self.fitted.copy()
+        self._refit()
+        residual.values += drifted - self.fitted
+
+    def _refit(self) -> None:
         calls, places = self.design.calls, self.design.places
         self._stored.applied[slice(calls.n_markers) if places is None else places] = self.effects
         self._stored.owed[:] = 0
-        exact = calls.sum_over_markers(centred_values(calls.counts.means) * self.effects[:, None])
-        residual.values += self.fitted - exact
-        self.fitted[:] = exact
+        self.fitted[:] = calls.sum_over_markers(centred_values(calls.counts.means) * self.effects[:, None])

@@ -77,6 +77,8 @@ def _directions(
 
 
 class RandomTerm:
+    state = "coefficients", "fitted"
+
     def __init__(
         self, design: RandomDesign, variance: SharedScaleVariances, fixed: FixedTerm, noise: ResidualVariance
     ) -> None:

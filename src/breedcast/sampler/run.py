@@ -1,29 +1,25 @@
-"""Running chains until they have converged."""
+"""The run options, and the two ways in which work is shared out: by chain, and by job."""
 
 from __future__ import annotations
 
-import logging
-import threading
+import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor, as_completed
-from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from concurrent.futures import Executor
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, TypeVar
 
-import numpy as np
-
+from breedcast.checkpoints import Checkpoints
 from breedcast.design.training import TrainingSet
-from breedcast.errors import counted, require_whole
+from breedcast.errors import require_whole
 from breedcast.model.estimate import Estimate
 from breedcast.progress import progress_bar
-from breedcast.sampler.chain import Chain
 from breedcast.sampler.chains import Chains
-from breedcast.sampler.markers import Helpers
-from breedcast.sampler.problem import Priors, Problem
+from breedcast.sampler.legs import Legs
+from breedcast.sampler.problem import Priors
 from breedcast.sampler.schedule import Schedule
-
-log = logging.getLogger(__name__)
-
-_PILOT_ITERATIONS = 100
+from breedcast.sampler.start import Start
+from breedcast.workers import Workers
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -31,73 +27,62 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class Sampler:
-    """The run options, which hold for every fit that a method makes."""
+    """What holds for every fit that a method makes."""
 
     schedule: Schedule
     chains: int
     seed: int
-    pool: Executor
+    workers: Workers
     threads: int
     show_progress: bool
     quiet: bool = False
     """For fits inside a validation, which reports on them as a whole."""
-    abandoned: threading.Event = field(default_factory=threading.Event)
+    checkpoints: Checkpoints = field(default_factory=Checkpoints)
+    start: Start | None = None
 
     def __post_init__(self) -> None:
         require_whole("--chains", self.chains, 1)
         require_whole("--seed", self.seed, 0)
 
+    @property
+    def pool(self) -> Executor:
+        return self.workers.pool
+
     def run(self, step: str, training: TrainingSet, priors: Priors) -> Estimate:
         """Sample the posterior of one model. `step` names it in messages, and gives it random numbers of its own."""
-        with progress_bar(f"{training.trait}: {step}", show=self.show_progress) as show:
-
-            def report(done: int, planned: int) -> None:
-                if self.abandoned.is_set():
-                    raise CancelledError
-                show(done, planned)
-
-            seeds = np.random.SeedSequence([self.seed, *step.encode()])
-            problem = self._rehearse(Problem.of(training, priors, self.pool), seeds)
-            helpers = Helpers(self.pool, each=self.threads // self.chains - 1)
-            chains = Chains(problem, seeds.spawn(self.chains), self.schedule.fewest_kept, helpers)
-            for stretch in self.schedule.stretches():
-                chains.advance(stretch, self.pool, report)
-                if stretch.end == stretch.planned and not (convergence := chains.convergence()).shortfalls:
-                    break
-        if convergence.shortfalls and not self.quiet:
-            log.warning(
-                "%s: %s has not converged after %s: %s. Run longer with --iterations.",
-                training.trait,
-                step,
-                counted(stretch.end, "iteration"),
-                "; ".join(convergence.shortfalls),
-            )
-        return chains.estimate(step, convergence)
+        start = self.start if self.start and self.start.step == step else None
+        helpers = 0 if self.workers.is_remote else self.threads // self.chains - 1
+        legs = partial(Legs, training, priors, [self.seed, *step.encode()], start, self.workers, helpers)
+        with progress_bar(f"{training.trait}: {step}", show=self.show_progress) as report:
+            return Chains(step, training, self.chains, self.schedule, legs, self.workers, self.checkpoints).run(report)
 
     def map(self, label: str, job: Callable[[Item, Sampler], Result], items: Sequence[Item]) -> list[Result]:
-        """Run jobs side by side. Each gets a quiet sampler, whose chains share this one's threads."""
-        inner = replace(self, threads=1, show_progress=False, quiet=True)
-        with progress_bar(label, show=self.show_progress) as report, ThreadPoolExecutor(self.threads) as drivers:
-            futures = [drivers.submit(job, item, inner) for item in items]
-            try:
-                report(0, len(items))
-                for done, future in enumerate(as_completed(futures), start=1):
-                    future.result()
-                    report(done, len(items))
-            except BaseException:
-                # Only the outermost map stops the rest, or their cancellation could reach it before the error does.
-                if not self.quiet:
-                    self.abandoned.set()
-                drivers.shutdown(cancel_futures=True)
-                raise
-        return [future.result() for future in futures]
+        """Run jobs side by side. Each gets a quiet sampler of one thread, which knows nothing of earlier fits.
 
-    def _rehearse(self, problem: Problem, seed: np.random.SeedSequence) -> Problem:
-        """A throwaway chain compiles the kernels off the clock, and finds the variances that an overlap is tuned to."""
-        overlap = problem.design.overlap
-        chain, length = Chain(problem, seed), _PILOT_ITERATIONS if overlap else 1
-        trace = chain.advance(length, range(length // 2, length), {}, threading.Event()).trace
-        if overlap is None:
-            return problem
-        means = dict(zip(chain.traced(), trace.mean(axis=0), strict=True))
-        return problem.tuned(means[f"{overlap.term}_variance"] / means["residual_variance"], self.pool)
+        With checkpoints, the label must be unique, and each result a `Tree`.
+        """
+        inner = Sampler(self.schedule, self.chains, self.seed, self.workers, 1, show_progress=False, quiet=True)
+        results: dict[str, Any] = self.checkpoints.load(label) or {}
+        with (
+            progress_bar(label, show=self.show_progress) as report,
+            self.workers.job_sender(lambda number: job(items[number], inner), self.threads) as send,
+        ):
+            futures, saved_at = (
+                {send(k): str(k) for k in range(len(items)) if str(k) not in results},
+                time.perf_counter(),
+            )
+            try:
+                while futures:
+                    report(len(results), len(items))
+                    results |= (done := dict(self.workers.collect(futures)))
+                    if done and self.checkpoints.is_due(time.perf_counter() - saved_at, results, final=True):
+                        self.checkpoints.save(label, results)
+                        saved_at = time.perf_counter()
+            except BaseException as error:
+                # After an error, jobs that have begun run out, as other traits share the workers.
+                if not isinstance(error, Exception):
+                    self.workers.abandon()
+                for future in futures:
+                    future.cancel()
+                raise
+        return [results[str(number)] for number in range(len(items))]

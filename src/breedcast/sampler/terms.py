@@ -20,6 +20,8 @@ _RELAXATION = -0.9
 class Residual:
     """The records less every term. Record i has the variance `variance / weights[i]`."""
 
+    state = "values", "variance"
+
     values: NDArray[np.float64]
     weights: NDArray[np.float64]
     variance: float

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from breedcast.genotypes.store import Genotypes
-from breedcast.output import publish, write_csv
+from breedcast.output import publish, write_tables
 from breedcast.readers.plink import write_plink
 
 _TABLES = "phenotypes", "pedigree", "withheld", "qtl", "truth"
@@ -32,5 +32,4 @@ class Simulation:
         """Write PLINK genotypes and the tables as CSV, all or none."""
         with publish(Path(folder), FILES, overwrite=overwrite) as staging:
             write_plink(self.genotypes, staging / "genotypes.bed")
-            for name in _TABLES:
-                write_csv(getattr(self, name), staging / f"{name}.csv")
+            write_tables({name: getattr(self, name) for name in _TABLES}, staging)

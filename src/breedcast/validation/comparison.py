@@ -10,10 +10,11 @@ from typing import Any
 
 import pandas as pd
 
-from breedcast.output import publish, write_csv, write_json
+from breedcast.output import publish, write_json, write_tables
+from breedcast.report.page import for_notebook, write_page
 from breedcast.validation.run import TraitResult
 
-FILES = "comparison.csv", "predictions.csv", "excluded.csv", "summary.json"
+FILES = "comparison.csv", "predictions.csv", "excluded.csv", "report.html", "summary.json"
 
 _COLUMNS = ["trait", "method", "correlation", "correlation_se", "slope", "bias", "rmse", "seconds"]
 _CLEAR = 2
@@ -50,6 +51,11 @@ class Comparison:
             summary,
         )
 
+    @property
+    def failed(self) -> dict[str, str]:
+        """The traits that could not be compared, with the reason."""
+        return dict(self.summary["failed"])
+
     def verdict(self, trait: str) -> str:
         """Which method did best, and whether that means anything."""
         rows = self.table[self.table["trait"] == trait]
@@ -61,11 +67,16 @@ class Comparison:
         return f"{best} predicts clearly better than {'the other methods' if len(rows) > 1 else 'chance'}."
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
-        """Write the tables and summary.json, all or none. Earlier results are kept unless `overwrite`."""
+        """Write the tables, the report and the summary, all or none. Earlier ones stay unless `overwrite`."""
         with publish(Path(folder), FILES, overwrite=overwrite) as staging:
-            for name, table in zip(FILES, (self.table, self.predictions, self.excluded), strict=False):
-                write_csv(table, staging / name)
+            write_tables(
+                {"comparison": self.table, "predictions": self.predictions, "excluded": self.excluded}, staging
+            )
+            write_page("compare", staging, comparison=self)
             write_json(self.summary, staging / "summary.json")
+
+    def _repr_html_(self) -> str:
+        return for_notebook("compare", comparison=self)
 
     def __repr__(self) -> str:
         verdicts = (f"{trait}: {self.verdict(trait)}" for trait in self.summary["traits"])

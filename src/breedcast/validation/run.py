@@ -5,11 +5,13 @@ from __future__ import annotations
 import logging
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from breedcast.checkpoints import Checkpoints, Tree
 from breedcast.design.records import FEWEST_RECORDS
 from breedcast.design.training import TrainingSet
 from breedcast.errors import InputError, counted, some_of
@@ -31,13 +33,6 @@ class TraitResult:
     predictions: pd.DataFrame
     excluded: pd.DataFrame
     summary: dict[str, Any]
-
-
-@dataclass(frozen=True)
-class _Prediction:
-    values: pd.Series[float]
-    seconds: float
-    converged: bool
 
 
 @dataclass(frozen=True)
@@ -79,20 +74,24 @@ class Validation:
         if found < wanted:
             log.warning("Left out %s with %s.", counted(wanted - found, "test individual"), lack)
 
-    def run(self, methods: Sequence[Method]) -> TraitResult:
+    def contents(self) -> list[object]:
+        """Who is held out, and what they are judged by."""
+        return [[targets.fold.trained, targets.values] for targets in self._targets]
+
+    def run(self, methods: Sequence[Method], checkpoints: Checkpoints) -> TraitResult:
         trait, jobs = self._training.trait, [(method, targets) for method in methods for targets in self._targets]
-        done = iter(self._study.sampler.map(f"{trait}: fits", self._predict, jobs))
+        done = iter(replace(self._study.sampler, checkpoints=checkpoints).map(f"{trait}: fits", self._predict, jobs))
         by_method = {method.label: [next(done) for _ in self._targets] for method in methods}
         rows = pd.concat(
             pd.DataFrame({"id": targets.values.index, "fold": targets.fold.name, "target": targets.values.to_numpy()})
             for targets in self._targets
         ).reset_index(drop=True)
         values = pd.DataFrame(
-            {label: pd.concat([fit.values for fit in fits], ignore_index=True) for label, fits in by_method.items()}
+            {label: np.concatenate([fit["values"] for fit in fits]) for label, fits in by_method.items()}
         )
         table = scores(rows, values).assign(
-            seconds=[sum(fit.seconds for fit in fits) for fits in by_method.values()],
-            converged=[all(fit.converged for fit in fits) for fits in by_method.values()],
+            seconds=[sum(fit["seconds"] for fit in fits) for fits in by_method.values()],
+            converged=[all(fit["converged"] for fit in fits) for fits in by_method.values()],
         )
         if len(unsettled := table.index[~table["converged"]]):
             log.warning("%s: %s did not converge in every fold.", trait, some_of(unsettled, 12))
@@ -105,12 +104,11 @@ class Validation:
             {"folds": len(self._targets), "test_individuals": rows["id"].nunique()},
         )
 
-    def _predict(self, job: tuple[Method, _Targets], sampler: Sampler) -> _Prediction:
+    def _predict(self, job: tuple[Method, _Targets], sampler: Sampler) -> Tree:
         (method, targets), started = job, time.perf_counter()
         outcome = self._study.fit(method, self._training.at(targets.fold.trained), sampler)
         ids = targets.values.index.union(targets.base, sort=False)
         values = mean_parts(outcome, self._study.genotypes, ids, sampler.pool).sum(axis=1)
         converged = all(step.converged for step in outcome.steps)
-        return _Prediction(
-            values[targets.values.index] - values[targets.base].mean(), time.perf_counter() - started, converged
-        )
+        centred = values[targets.values.index] - values[targets.base].mean()
+        return {"values": centred.to_numpy(), "seconds": time.perf_counter() - started, "converged": converged}

@@ -1,0 +1,158 @@
+"""Work in progress on disk, from which an interrupted run carries on. Nothing in it is a pickle."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import logging
+import shutil
+import time
+import uuid
+import zipfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+
+from breedcast.errors import InputError
+from breedcast.output import flush, write_json
+
+log = logging.getLogger(__name__)
+
+Tree: TypeAlias = dict[str, Any]
+"""Its values are arrays, numbers, or trees that are not empty. No name holds a slash."""
+Content = TypeVar("Content")
+
+SHORTEST_INTERVAL, _LONGEST_INTERVAL = 3.0, 300.0
+"""Seconds. Between these, a tenth of the run so far may be unsaved."""
+_WORK_PER_WRITE, _FINISHED_WORK_PER_WRITE = 30, 5
+_IDENTITY = "run.json"
+
+
+@dataclass
+class _Disk:
+    """What all checkpoints of a run share."""
+
+    root: Path
+    identity: Mapping[str, str]
+    started: float = field(default_factory=time.perf_counter)
+    bytes_per_second: float = 5e8
+    has_failed: bool = False
+
+
+@dataclass(frozen=True)
+class Checkpoints:
+    """By default there are none: nothing is found, and nothing is ever due."""
+
+    _disk: _Disk | None = None
+    _scope: str = ""
+
+    @classmethod
+    def open(cls, folder: Path, identity: Mapping[str, str], *, overwrite: bool) -> Checkpoints:
+        """`identity` has a digest of each thing that the results depend on. The folder is made when it is needed."""
+        try:
+            earlier = json.loads((folder / _IDENTITY).read_bytes())
+        except (OSError, ValueError):
+            earlier = None
+        if earlier == identity:
+            log.info("Carrying on from the checkpoint in %s.", folder.parent)
+        elif earlier:
+            changed = " and ".join(part for part, digest in identity.items() if earlier.get(part) != digest)
+            found = f"{folder.parent} holds an interrupted run, whose {changed} differ from these."
+            if not overwrite:
+                raise InputError(f"{found} Add --overwrite to start again, or choose another --out.")
+            log.warning("%s Starting again.", found)
+        checkpoints = cls(_Disk(folder, identity))
+        if earlier != identity:
+            checkpoints.clear()
+        return checkpoints
+
+    def within(self, scope: str) -> Checkpoints:
+        """A part that can be cleared by itself."""
+        return replace(self, _scope=_file_name(scope))
+
+    def clear(self) -> None:
+        if self._disk:
+            shutil.rmtree(self._disk.root / self._scope, ignore_errors=True)
+
+    def is_due(self, unsaved_seconds: float, content: Tree | None = None, *, final: bool = False) -> bool:
+        """Whether that much work is worth the time that writing takes. `final` work is not added to afterwards."""
+        if not self._disk or (elapsed := time.perf_counter() - self._disk.started) < SHORTEST_INTERVAL:
+            return False
+        writing = sum(np.asarray(leaf).nbytes for _, leaf in _leaves(content or {})) / self._disk.bytes_per_second
+        if final:
+            return unsaved_seconds > _FINISHED_WORK_PER_WRITE * writing
+        return unsaved_seconds > max(_WORK_PER_WRITE * writing, SHORTEST_INTERVAL, min(elapsed / 10, _LONGEST_INTERVAL))
+
+    def save(self, name: str, content: Tree) -> None:
+        def write(path: Path) -> None:
+            with path.open("wb") as file:
+                np.savez(file, allow_pickle=False, **dict(_leaves(content)))
+
+        self.write(name, write)
+
+    def load(self, name: str) -> Tree | None:
+        return self.read(name, _read_tree)
+
+    def write(self, name: str, write: Callable[[Path], None]) -> bool:
+        """Whole or not at all, which it returns. The run goes on either way."""
+        if not (disk := self._disk):
+            return False
+        path, started = disk.root / self._scope / _file_name(name), time.perf_counter()
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if not (disk.root / _IDENTITY).exists():
+                _replace(disk.root / _IDENTITY, lambda new: write_json(disk.identity, new))
+            _replace(path, write)
+            disk.bytes_per_second = path.stat().st_size / (time.perf_counter() - started)
+        except OSError as error:
+            if not disk.has_failed:
+                log.warning("Cannot write a checkpoint to %s (%s). Going on without.", disk.root, error.strerror)
+            disk.has_failed = True
+            return False
+        return True
+
+    def read(self, name: str, read: Callable[[Path], Content]) -> Content | None:
+        if not self._disk or not (path := self._disk.root / self._scope / _file_name(name)).exists():
+            return None
+        try:
+            return read(path)
+        except (OSError, EOFError, ValueError, zipfile.BadZipFile):
+            log.warning("The checkpoint %s is damaged, so its work is done again.", path)
+            return None
+
+
+def _file_name(text: str) -> str:
+    """Traits' names are the user's text."""
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def _replace(path: Path, write: Callable[[Path], None]) -> None:
+    new = path.with_name(f"{uuid.uuid4().hex}.part")
+    try:
+        write(new)
+        flush(new)
+        new.replace(path)
+    finally:
+        with suppress(OSError):
+            new.unlink()
+
+
+def _leaves(tree: Tree, path: str = "at") -> Iterator[tuple[str, Any]]:
+    for name, branch in tree.items():
+        yield from _leaves(branch, f"{path}/{name}") if isinstance(branch, dict) else [(f"{path}/{name}", branch)]
+
+
+def _read_tree(path: Path) -> Tree:
+    tree: Tree = {}
+    with path.open("rb") as file, np.load(file) as arrays:
+        for place, array in arrays.items():
+            _, *branches, name = place.split("/")
+            node = tree
+            for branch in branches:
+                node = node.setdefault(branch, {})
+            node[name] = array if array.ndim else array.item()
+    return tree

@@ -1,0 +1,1 @@
+"""Chains, folds and traits on a Dask cluster. Only `client` and `worker` import Dask."""

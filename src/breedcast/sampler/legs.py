@@ -1,0 +1,78 @@
+"""A short run of one chain, from a state to a state: the task that threads and clusters are given."""
+
+from __future__ import annotations
+
+import copy
+import math
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from breedcast.checkpoints import Tree
+from breedcast.design.training import TrainingSet
+from breedcast.sampler.chain import Batch, Chain, Draws
+from breedcast.sampler.markers import Helpers
+from breedcast.sampler.problem import Priors, Problem
+from breedcast.sampler.schedule import Stretch
+from breedcast.sampler.start import Start
+from breedcast.sampler.state import restore, state_of
+from breedcast.workers import Workers
+
+_PILOT_ITERATIONS = 100
+
+
+@dataclass(frozen=True)
+class Position:
+    """Where a chain has got to. A leg leaves the one that it starts from as it is."""
+
+    state: Tree | None = None
+    batch: Batch | None = None
+    """Of the current stretch so far."""
+
+    @property
+    def iteration(self) -> int:
+        return int(self.state["iteration"]) if self.state else 0
+
+
+class Legs:
+    def __init__(
+        self,
+        training: TrainingSet,
+        priors: Priors,
+        entropy: list[int],
+        start: Start | None,
+        workers: Workers,
+        helpers: int,
+    ) -> None:
+        """Each chain has that many `helpers`."""
+        self._entropy, self._start = entropy, start
+        self._helpers = Helpers(workers.pool, helpers) if helpers > 0 else None
+        self._problem = _rehearsed(Problem.of(training, priors, workers.pool), np.random.SeedSequence(entropy), workers)
+
+    def __call__(
+        self, number: int, position: Position, stretch: Stretch, saved: Collection[int], seconds: float
+    ) -> tuple[Position, Draws]:
+        """Go on with that chain for about that long, or to the stretch's end."""
+        deadline = time.perf_counter() + seconds
+        chain = Chain(self._problem, np.random.SeedSequence(self._entropy, spawn_key=(number,)), self._helpers)
+        if position.state:
+            restore(chain, position.state)
+        elif self._start:
+            chain.start_from(self._start, number)
+        batch = copy.deepcopy(position.batch) or chain.empty_batch(len(stretch.kept))
+        draws = chain.advance(batch, stretch.end, stretch.kept, saved, deadline)
+        return Position(state_of(chain), batch), draws
+
+
+def _rehearsed(problem: Problem, seed: np.random.SeedSequence, workers: Workers) -> Problem:
+    """A throwaway chain compiles the kernels off the clock, and finds the variances that an overlap is tuned to."""
+    overlap = problem.design.overlap
+    chain, length = Chain(problem, seed), _PILOT_ITERATIONS if overlap else 1
+    batch = chain.empty_batch(len(kept := range(length // 2, length)))
+    chain.advance(batch, length, kept, (), math.inf)
+    if overlap is None:
+        return problem
+    means = dict(zip(batch.names, batch.trace.mean(axis=0), strict=True))
+    return problem.tuned(means[f"{overlap.term}_variance"] / means["residual_variance"], workers.pool)
