@@ -7,14 +7,15 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
-PUBLIC_DATA = Path(os.environ.get("BREEDCAST_DATA", Path(__file__).parents[2] / "shared" / "data"))
+NAMED = os.environ.get("BREEDCAST_DATA")
+PUBLIC_DATA = Path(NAMED or Path(__file__).parents[2] / "shared" / "data")
 
 
 @pytest.fixture(scope="session")
 def public_data():
     """The public data sets, which are not part of the project. A folder named in BREEDCAST_DATA must exist."""
     if not PUBLIC_DATA.is_dir():
-        (pytest.fail if "BREEDCAST_DATA" in os.environ else pytest.skip)(f"no public data at {PUBLIC_DATA}")
+        (pytest.fail if NAMED else pytest.skip)(f"no public data at {PUBLIC_DATA}")
     return PUBLIC_DATA
 
 

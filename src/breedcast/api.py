@@ -24,7 +24,6 @@ from breedcast.readers.pedigree import PedigreeSource
 from breedcast.readers.phenotypes import PhenotypeSource
 from breedcast.readers.relationship import RelationshipSource
 from breedcast.readers.relatives import read_relatives
-from breedcast.readers.text import as_words
 from breedcast.readers.validation import IdSource, TruthSource, read_truth
 from breedcast.study import Options, open_study
 from breedcast.traits import for_each_trait
@@ -114,8 +113,10 @@ def fit(
         if out is not None and Path(previous).resolve() in (Path(out).resolve(), Path(out, "model.nc").resolve()):
             raise InputError("--previous and --out are the same folder. Give each evaluation a folder of its own.")
         previous = load(previous)
-    economic = checked_weights(index, as_words(trait)) if index else None
     with open_study(genotypes, phenotypes, [method], options) as study:
+        economic = (
+            checked_weights(index, [*(each.trait for each in study.trainings), *study.failures]) if index else None
+        )
         cohort = None if base is None else read_cohort(base, study.phenotypes)
         evaluation = Evaluation(study, method, economic, cohort, previous)
         evaluation.check()

@@ -91,6 +91,15 @@ def test_defaults_keep_most_of_an_ordinary_set(name, public_data):
     assert len(result.excluded) < 0.3 * len(result.markers)
 
 
+def test_ids_that_one_file_lacks_are_findings(clean):
+    records, pedigree = clean.phenotypes.replace({"id": {clean.genotypes.ids[0]: "stray"}}), clean.pedigree[:-2]
+
+    found = bc.check(clean.genotypes, records, pedigree=pedigree).summary["findings"]
+
+    assert found[0] == "In the records and not genotyped: 1 ID ('stray')."
+    assert found[1].startswith("Genotyped and not in the pedigree table: 2 IDs")
+
+
 def test_a_filter_must_apply_and_be_a_share(clean):
     with pytest.raises(bc.InputError, match="--min-call-rate is 90"):
         bc.check(clean.genotypes, min_call_rate=90)

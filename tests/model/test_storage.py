@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import breedcast as bc
 from breedcast.model.fit import FILES
@@ -15,6 +17,8 @@ DENSE = random_calls(40, 30, missing=0.03)
 TABLE = named(DENSE).rename(index={"a0": "=1+1", "a1": "007", "a2": "NA", "a3": "Søren"})
 TRAITS = {"milk/day": random_trait(DENSE), "@fat": random_trait(DENSE, seed=2)}
 METHODS = [bc.SnpBlup(), bc.TwoStep(group_size=7, top=20), bc.TwoStep(groups={"m1": "=a", "m2": "b"})]
+
+SAMPLE = Path(__file__).with_name("format1")
 
 
 def fitted(method="snp-blup", genotypes=TABLE):
@@ -66,10 +70,9 @@ def test_xarray_opens_the_model(saved):
 
 
 def test_the_sample_of_format_1_still_predicts():
-    sample = Path(__file__).with_name("format1")
-    fit = bc.load(sample)
+    fit = bc.load(SAMPLE)
 
-    found = fit.predict(sample / "genotypes.csv")
+    found = fit.predict(SAMPLE / "genotypes.csv")
 
     pd.testing.assert_frame_equal(
         by_id(found).drop(columns=["rank", "index", "index_rank"]),
@@ -92,13 +95,15 @@ def test_a_newer_format_is_refused(saved):
         bc.load(saved)
 
 
-def test_a_changed_byte_in_the_draws_is_noticed(saved):
-    content = bytearray((saved / "model.nc").read_bytes())
-    content[content.index(bc.load(saved).by_trait["milk"].model.markers.draws[0, :4].tobytes())] ^= 1
-    (saved / "model.nc").write_bytes(content)
+@settings(max_examples=30)
+@given(place=st.floats(0, 1, exclude_max=True), bit=st.integers(0, 7))
+def test_any_changed_bit_is_noticed(place, bit, tmp_path_factory):
+    content, path = bytearray(SAMPLE.joinpath("model.nc").read_bytes()), tmp_path_factory.mktemp("model") / "model.nc"
+    content[int(place * len(content))] ^= 1 << bit
+    path.write_bytes(content)
 
-    with pytest.raises(bc.InputError, match="damaged"):
-        bc.load(saved)
+    with pytest.raises(bc.InputError, match=r"damaged|not a breedcast model"):
+        bc.load(path)
 
 
 def test_what_is_no_model(saved):

@@ -11,7 +11,7 @@ import pandas as pd
 
 from breedcast.checks.records import COLUMNS, outlier_messages, outliers
 from breedcast.checks.samples import IndividualFilters, Samples
-from breedcast.errors import counted
+from breedcast.errors import counted, some_of
 from breedcast.genotypes.quality import MarkerFilters, hardy_weinberg, minor_frequencies
 from breedcast.genotypes.store import Genotypes, exclusions
 from breedcast.output import publish, write_json, write_tables
@@ -67,8 +67,10 @@ class Inspection:
         size = f"{counted(summary['individuals'], 'individual')} and {counted(summary['markers'], 'marker')}"
         kinds = self.excluded.drop_duplicates(["kind", "name"])["kind"].value_counts()
         left_out = " and ".join(counted(count, str(kind)) for kind, count in kinds.items() if kind != "record")
+        records = ", ".join(f"{count:,} of {trait}" for trait, count in summary["records"].items())
         lines = [
-            f"{size}, with {summary['call_rate']:.1%} of the calls.",
+            f"{size}, with {summary['call_rate']:.1%} of the calls."
+            + (f" Usable records: {records}." if records else ""),
             *(summary["findings"] or ["Nothing looks wrong."]),
         ]
         return [*lines, f"A fit would leave out {left_out or 'no individual and no marker'}."]
@@ -95,6 +97,7 @@ def inspect(
     excluded = [kept.excluded, exclusions("marker", markers["marker"][faults != ""], faults[faults != ""])]
     excluded += [training.excluded for training in trainings]
     findings = [*map(str, failures.values()), *samples.messages(), *outlier_messages(far)]
+    findings += _unmatched(genotypes, relatives, phenotypes)
     if extreme := int((markers["hwe_p"] < _EXTREME_P).sum()):
         findings.append(
             f"Far from Hardy-Weinberg proportions (p < {_EXTREME_P:g}): {counted(extreme, 'marker')}. "
@@ -108,3 +111,12 @@ def inspect(
     }
     listed = pd.concat(excluded).drop_duplicates(ignore_index=True)
     return Inspection(samples.individuals, markers, samples.duplicates, samples.parent_conflicts, far, listed, summary)
+
+
+def _unmatched(genotypes: Genotypes, relatives: Relatives | None, phenotypes: Phenotypes | None) -> list[str]:
+    found = []
+    if phenotypes and len(lost := phenotypes.ids[~phenotypes.ids.isin([*genotypes.ids, ""])].unique()):
+        found.append(f"In the records and not genotyped: {counted(len(lost), 'ID')} ({some_of(lost, 3)}).")
+    if relatives and len(alone := genotypes.ids[~genotypes.ids.isin(relatives.ids)]):
+        found.append(f"Genotyped and not in {relatives.source}: {counted(len(alone), 'ID')} ({some_of(alone, 3)}).")
+    return found

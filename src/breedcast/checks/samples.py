@@ -57,7 +57,7 @@ class Samples:
             found.append(
                 f"Nearly the same genotypes as another's: {counted(len(twins), 'individual')}, such as "
                 f"{twins['id'].iloc[0]!r} and {twins['same_as'].iloc[0]!r}. "
-                "They may be clones, or one sample used twice."
+                "They may be clones or near-identical lines, or one sample used twice."
             )
         if len(wrong := self.parent_conflicts):
             found.append(

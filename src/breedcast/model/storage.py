@@ -1,10 +1,12 @@
 """model.nc: a whole fit as netCDF, with no pickles. docs/outputs.md describes the layout."""
 
+import hashlib
 import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import h5py
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -29,10 +31,11 @@ def write_model(path: Path, traits: Sequence[TraitFit], excluded: pd.DataFrame, 
     for number, fit in enumerate(traits):
         groups[f"trait{number}"] = xr.Dataset(attrs={"trait": fit.model.trait, "base": json.dumps(fit.model.base)})
         groups |= {f"trait{number}/{name}": group for name, group in _trait_groups(fit).items()}
-    tree = xr.DataTree.from_dict(groups)
-    encoding = {node.path: _checksummed(node.dataset) for node in tree.leaves}
     # By way of memory, because HDF5 crashes the process when the disk fills up under it.
-    path.write_bytes(tree.to_netcdf(engine="h5netcdf", encoding=encoding))
+    content = xr.DataTree.from_dict(groups).to_netcdf(engine="h5netcdf")
+    with path.open("wb") as file:
+        # HDF5 ignores what follows its data, and its own checksums leave out text and attributes.
+        file.writelines([content, hashlib.sha256(content).digest()])
 
 
 def read_model(path: Path) -> tuple[list[TraitFit], pd.DataFrame, dict[str, Any]]:
@@ -40,13 +43,15 @@ def read_model(path: Path) -> tuple[list[TraitFit], pd.DataFrame, dict[str, Any]
     if not path.is_file():
         raise InputError(f"{path} does not exist. Give the folder that `breedcast fit` wrote.")
     try:
-        with xr.open_datatree(path, engine="h5netcdf", phony_dims="sort") as tree:
-            _check_version(path, tree.attrs)
+        with h5py.File(path) as file:
+            _check_version(path, dict(file.attrs))
+        _check_digest(path)
+        with xr.open_datatree(path, engine="h5netcdf") as tree:
             traits = [_read_trait(tree.children[f"trait{number}"]) for number in range(tree.attrs["traits"])]
             return traits, _to_frame(tree.children["excluded"].to_dataset()), json.loads(tree.attrs["summary"])
     except InputError:
         raise
-    except (OSError, KeyError, ValueError, RuntimeError) as error:
+    except (OSError, KeyError, ValueError, RuntimeError, TypeError) as error:
         raise InputError(f"{path} is damaged or is not a model ({error}). Copy it again, or fit again.") from error
 
 
@@ -57,6 +62,12 @@ def _check_version(path: Path, attributes: dict[Any, Any]) -> None:
         raise InputError(
             f"{path} has format version {version}, and this breedcast reads up to {FORMAT_VERSION}. Upgrade it."
         )
+
+
+def _check_digest(path: Path) -> None:
+    content, size = memoryview(path.read_bytes()), hashlib.sha256().digest_size
+    if hashlib.sha256(content[:-size]).digest() != content[-size:]:
+        raise ValueError("its checksum does not match")
 
 
 def _trait_groups(fit: TraitFit) -> dict[str, xr.Dataset]:
@@ -88,10 +99,6 @@ def _read_trait(node: xr.DataTree) -> TraitFit:
     tables = {name: _to_frame(groups[name]) for name in _TABLES}
     model = TraitModel(trait, markers, polygenic, json.loads(node.attrs["base"]))
     return TraitFit(model, **tables, posterior=groups["posterior"].drop_encoding())
-
-
-def _checksummed(group: xr.Dataset) -> dict[Any, Any]:
-    return {name: {"fletcher32": True} for name, array in group.items() if array.size and array.dtype.kind in "fi"}
 
 
 def _to_dataset(table: pd.DataFrame) -> xr.Dataset:

@@ -42,7 +42,7 @@ def draw_along_genome(
     if len(wide):
         turned = 90 * (sum(map(len, wide.index)) > 2 * _MOST_TICKS)
         ax.set_xticks(starts[wide.index] + wide / 2, labels(wide.index), parse_math=False, rotation=turned)
-    ax.set(xlabel="Chromosome" if len(wide) else "In the order of the markers", xlim=(0, 1.005 * lengths.sum()))
+    ax.set(xlabel="Chromosome" if len(wide) else "In the order given", xlim=(0, 1.005 * lengths.sum()))
     return starts
 
 

@@ -75,5 +75,5 @@ def _reasons(excluded: pd.DataFrame) -> pd.DataFrame:
     """How many were left out for each reason."""
     reasons = excluded["reason"].str.replace(r"(; the genotypes have .*)? \((line|row) \d+\)$", "", regex=True)
     groups = excluded.assign(reason=reasons).groupby(["kind", "reason"])["name"]
-    table = groups.agg(count="size", such_as=lambda names: ", ".join(names[:3]))
+    table = groups.agg(count="size", examples=lambda names: ", ".join(names[:3]))
     return table.reset_index().sort_values("count", ascending=False, kind="stable")

@@ -68,7 +68,7 @@ def statistics(summary: Mapping[str, Any]) -> pd.DataFrame:
     """h2, the variances and the prior's parameters."""
     rows = {name: figures for name, figures in summary.items() if isinstance(figures, dict) and "rhat" in figures}
     table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="figure"), dtype=float)
-    rhats = table["rhat"].map("{:.3f}".format, na_action="ignore")
+    rhats = table["rhat"].map("{:.3f}".format, na_action="ignore").astype(object)
     return table.assign(rhat=rhats).dropna(axis=1, how="all").reset_index()
 
 

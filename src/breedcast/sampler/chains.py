@@ -56,7 +56,8 @@ class Chains:
             if stretch.end == self._end:
                 self._advance(stretch, report)
                 if stretch.end == stretch.planned:
-                    pooled = Pooled.of(self.training, stretch.window, [*self._finished.values(), self._batches()])
+                    stretches = [*self._finished.values(), self._batches()]
+                    pooled = Pooled.of(self.training, stretch.window, stretches, self.schedule.standard)
                     if not pooled.convergence.shortfalls:
                         break
             previous = stretch

@@ -12,11 +12,9 @@ from numpy.typing import NDArray
 
 from breedcast.model.estimate import Statistic
 from breedcast.sampler.chain import Batch
+from breedcast.sampler.schedule import Standard
 
 WATCHED = ("h2", "genetic_variance", "residual_variance")
-MOST_RHAT = 1.01
-LEAST_ESS = 400
-MOST_MONTE_CARLO_ERROR = 0.05
 
 
 def describe(trace: NDArray[np.float64]) -> Statistic:
@@ -38,10 +36,11 @@ class Convergence:
     watched: Mapping[str, Statistic]
     monte_carlo_error: float
     """Of the recorded individuals' breeding values, as a share of their posterior SD."""
+    standard: Standard
 
     @classmethod
-    def of(cls, traces: Mapping[str, NDArray[np.float64]], batches: Sequence[Batch]) -> Convergence:
-        return cls(traces, {name: describe(traces[name]) for name in WATCHED}, _monte_carlo_error(batches))
+    def of(cls, traces: Mapping[str, NDArray[np.float64]], batches: Sequence[Batch], standard: Standard) -> Convergence:
+        return cls(traces, {name: describe(traces[name]) for name in WATCHED}, _monte_carlo_error(batches), standard)
 
     @property
     def statistics(self) -> dict[str, Statistic]:
@@ -53,11 +52,11 @@ class Convergence:
         found = []
         for name in (name for name in WATCHED if np.ptp(self.traces[name])):
             statistic = self.watched[name]
-            if not statistic.rhat < MOST_RHAT:
+            if not statistic.rhat < self.standard.most_rhat:
                 found.append(f"R-hat of {name} is {statistic.rhat:.3f}")
-            elif not statistic.ess >= LEAST_ESS:
+            elif not statistic.ess >= self.standard.least_ess:
                 found.append(f"{name} has {statistic.ess:.0f} effective draws")
-        if not self.monte_carlo_error < MOST_MONTE_CARLO_ERROR:
+        if not self.monte_carlo_error < self.standard.most_monte_carlo_error:
             found.append(f"the Monte Carlo error of the breeding values is {self.monte_carlo_error:.1%} of their SD")
         return found
 

@@ -14,6 +14,7 @@ from breedcast.model.estimate import Effects, Estimate, Step
 from breedcast.sampler.chain import Batch
 from breedcast.sampler.convergence import Convergence
 from breedcast.sampler.draws import SavedDraws
+from breedcast.sampler.schedule import Standard
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,9 @@ class Pooled:
     batches: Sequence[Batch]
 
     @classmethod
-    def of(cls, training: TrainingSet, window: range, stretches: Sequence[Sequence[Batch]]) -> Pooled:
+    def of(
+        cls, training: TrainingSet, window: range, stretches: Sequence[Sequence[Batch]], standard: Standard
+    ) -> Pooled:
         """Each stretch has a batch for each chain."""
         joined = np.concatenate([[batch.trace for batch in batches] for batches in stretches], axis=1)
         traces = dict(zip(stretches[0][0].names.tolist(), np.moveaxis(joined, 2, 0), strict=True))
@@ -33,7 +36,7 @@ class Pooled:
                 trace *= training.units.of_variance(name.removesuffix("_variance"))
         traces = {"h2": traces["genetic_variance"] / _total_variance(training, traces), **traces}
         batches = [batch for batches in stretches for batch in batches]
-        return cls(training, window, Convergence.of(traces, batches), batches)
+        return cls(training, window, Convergence.of(traces, batches, standard), batches)
 
     def estimate(self, name: str, saved: SavedDraws, iterations: int, seconds: float) -> Estimate:
         """This rescales `saved` in place."""

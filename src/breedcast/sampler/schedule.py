@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import NamedTuple
 
 from breedcast.errors import InputError, require_whole
 
@@ -15,6 +16,19 @@ _FIRST_ENDS = (120, 240, 360, 480, 600)
 _GROWTH = 1.25
 _BURN_IN_PARTS = 5
 _FIXED_BATCHES = 4
+
+
+class Standard(NamedTuple):
+    """What chains must reach to have converged. The first two are for h2 and the variances."""
+
+    most_rhat: float = 1.01
+    least_ess: float = 400
+    most_monte_carlo_error: float = 0.05
+
+    @classmethod
+    def for_folds(cls, tested: int) -> "Standard":
+        """Folds report no variance. But an error e in the values moves a correlation by about e / sqrt(tested)."""
+        return cls(1.1, 50, min(max(0.0015 * math.sqrt(tested), 0.02), 0.05))
 
 
 @dataclass(frozen=True)
@@ -35,6 +49,7 @@ class Schedule:
     iterations: int | None = None
     burn_in: int | None = None
     thin: int | None = None
+    standard: Standard = field(default_factory=Standard)
 
     def __post_init__(self) -> None:
         require_whole("--iterations", self.iterations, 1)

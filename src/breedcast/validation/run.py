@@ -20,6 +20,7 @@ from breedcast.methods.holdout import corrected_records, individual_means
 from breedcast.methods.models import mean_parts
 from breedcast.metrics import scores
 from breedcast.sampler.run import Sampler
+from breedcast.sampler.schedule import Standard
 from breedcast.study import Study
 from breedcast.validation.folds import Fold, Scheme
 
@@ -80,7 +81,10 @@ class Validation:
 
     def run(self, methods: Sequence[Method], checkpoints: Checkpoints) -> TraitResult:
         trait, jobs = self._training.trait, [(method, targets) for method in methods for targets in self._targets]
-        done = iter(replace(self._study.sampler, checkpoints=checkpoints).map(f"{trait}: fits", self._predict, jobs))
+        standard = Standard.for_folds(sum(len(targets.values) for targets in self._targets))
+        schedule = replace(self._study.sampler.schedule, standard=standard)
+        sampler = replace(self._study.sampler, schedule=schedule, checkpoints=checkpoints)
+        done = iter(sampler.map(f"{trait}: fits", self._predict, jobs))
         by_method = {method.label: [next(done) for _ in self._targets] for method in methods}
         rows = pd.concat(
             pd.DataFrame({"id": targets.values.index, "fold": targets.fold.name, "target": targets.values.to_numpy()})
