@@ -40,6 +40,7 @@ def jobs(folder: Path, individuals: int, markers: int) -> dict[str, Job]:
     table.write_bytes(b"\n".join([",".join(["id", *frame]).encode(), *rows]))
     fit = partial(bc.fit, bed, records, trait="y")
     (saved := fit(method="snp-blup")).save(model)
+    earlier = bc.fit(bed, data.phenotypes[: len(data.phenotypes) * 10 // 11], trait="y", method="bayes-c")
     predict = ["predict", model, "--out", folder / "values.csv", "--overwrite", "--geno"]
     sizes = ["--individuals", individuals, "--markers", markers]
     return {
@@ -58,7 +59,15 @@ def jobs(folder: Path, individuals: int, markers: int) -> dict[str, Job]:
         "fit, pedigree-blup": (partial(fit, method="pedigree-blup", pedigree=pedigree), None),
         "fit, bayes-r with a pedigree": (partial(fit, pedigree=pedigree), None),
         "compare, two methods": (partial(bc.compare, bed, records, trait="y", methods=["bayes-r", "snp-blup"]), None),
-        "save": (partial(saved.save, model, overwrite=True), None),
+        "fit, bayes-c from --previous, with a tenth more records": (
+            partial(fit, method="bayes-c", previous=earlier),
+            None,
+        ),
+        "check": (
+            partial(bc.check, bed, records, pedigree=pedigree),
+            ["check", *files[:6], "--pedigree", pedigree, "--out", folder / "checked"],
+        ),
+        "save, with the report": (partial(saved.save, model, overwrite=True), None),
         "load": (partial(bc.load, model), None),
         "predict": (partial(saved.predict, bed), [*predict, bed]),
     }

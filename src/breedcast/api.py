@@ -114,9 +114,7 @@ def fit(
             raise InputError("--previous and --out are the same folder. Give each evaluation a folder of its own.")
         previous = load(previous)
     with open_study(genotypes, phenotypes, [method], options) as study:
-        economic = (
-            checked_weights(index, [*(each.trait for each in study.trainings), *study.failures]) if index else None
-        )
+        economic = checked_weights(index, study.traits) if index else None
         cohort = None if base is None else read_cohort(base, study.phenotypes)
         evaluation = Evaluation(study, method, economic, cohort, previous)
         evaluation.check()
@@ -175,13 +173,12 @@ def compare(
         groups, held_out = ([each.contents() for each in things] for things in (chosen, validations.values()))
         destination = None if out is None else Destination.of(out, study, settings, groups=groups, folds=held_out)
         checkpoints = destination.checkpoints(COMPARISON_FILES, overwrite=overwrite) if destination else Checkpoints()
-        workers = study.sampler.workers
         results, failed = for_each_trait(
             lambda training: validations[training.trait].run(chosen, checkpoints),
             study.trainings,
             study.failures,
-            workers,
-            at_once=workers.slots if workers.is_remote else 1,
+            study.sampler.workers,
+            study.sampler.workers.traits_at_once(None),
         )
     result = Comparison.of(results, study.summary(settings, {each.trait: each.summary for each in results}, failed))
     return destination.finish(result, overwrite=overwrite) if destination else result

@@ -29,6 +29,8 @@ Content = TypeVar("Content")
 SHORTEST_INTERVAL, _LONGEST_INTERVAL = 3.0, 300.0
 """Seconds. Between these, a tenth of the run so far may be unsaved."""
 _WORK_PER_WRITE, _FINISHED_WORK_PER_WRITE = 30, 5
+_TELLING_SIZE = 10**7
+"""Bytes. The time that a smaller file takes says little about the disk."""
 _IDENTITY = "run.json"
 
 
@@ -41,6 +43,10 @@ class _Disk:
     started: float = field(default_factory=time.perf_counter)
     bytes_per_second: float = 5e8
     has_failed: bool = False
+
+    @property
+    def elapsed(self) -> float:
+        return time.perf_counter() - self.started
 
 
 @dataclass(frozen=True)
@@ -78,21 +84,26 @@ class Checkpoints:
         if self._disk:
             shutil.rmtree(self._disk.root / self._scope, ignore_errors=True)
 
-    def is_due(self, unsaved_seconds: float, content: Tree | None = None, *, final: bool = False) -> bool:
-        """Whether that much work is worth the time that writing takes. `final` work is not added to afterwards."""
-        if not self._disk or (elapsed := time.perf_counter() - self._disk.started) < SHORTEST_INTERVAL:
-            return False
-        writing = sum(np.asarray(leaf).nbytes for _, leaf in _leaves(content or {})) / self._disk.bytes_per_second
-        if final:
-            return unsaved_seconds > _FINISHED_WORK_PER_WRITE * writing
-        return unsaved_seconds > max(_WORK_PER_WRITE * writing, SHORTEST_INTERVAL, min(elapsed / 10, _LONGEST_INTERVAL))
+    @property
+    def are_worthwhile(self) -> bool:
+        """A short run is as quickly done again."""
+        return self._disk is not None and self._disk.elapsed >= SHORTEST_INTERVAL
 
-    def save(self, name: str, content: Tree) -> None:
+    def save_if_due(self, name: str, content: Callable[[], Tree], unsaved_seconds: float, *, final: bool) -> bool:
+        """If that much work is worth the time that writing takes, which it returns. `final` work is not added to."""
+        if not (self._disk and self.are_worthwhile):
+            return False
+        leaves = dict(_leaves(content()))
+        writing = sum(np.asarray(leaf).nbytes for leaf in leaves.values()) / self._disk.bytes_per_second
+        interval = max(_WORK_PER_WRITE * writing, SHORTEST_INTERVAL, min(self._disk.elapsed / 10, _LONGEST_INTERVAL))
+
         def write(path: Path) -> None:
             with path.open("wb") as file:
-                np.savez(file, allow_pickle=False, **dict(_leaves(content)))
+                np.savez(file, allow_pickle=False, **leaves)
 
-        self.write(name, write)
+        if is_due := unsaved_seconds > (_FINISHED_WORK_PER_WRITE * writing if final else interval):
+            self.write(name, write)
+        return bool(is_due)
 
     def load(self, name: str) -> Tree | None:
         return self.read(name, _read_tree)
@@ -107,7 +118,8 @@ class Checkpoints:
             if not (disk.root / _IDENTITY).exists():
                 _replace(disk.root / _IDENTITY, lambda new: write_json(disk.identity, new))
             _replace(path, write)
-            disk.bytes_per_second = path.stat().st_size / (time.perf_counter() - started)
+            if (size := path.stat().st_size) > _TELLING_SIZE:
+                disk.bytes_per_second = size / (time.perf_counter() - started)
         except OSError as error:
             if not disk.has_failed:
                 log.warning("Cannot write a checkpoint to %s (%s). Going on without.", disk.root, error.strerror)

@@ -55,14 +55,10 @@ class Destination:
                 placed.individuals,
                 placed.markers,
             ],
-            "records": [
-                study.phenotypes.table.cells,
-                [records.trait for records in study.phenotypes.records],
-                list(study.failures),
-            ],
+            "records": study.phenotypes.table.cells,
             "relatives": relatives
             and [relatives.ids, relatives.parents if isinstance(relatives, Pedigree) else relatives.values],
-            "options": [summary["settings"], summary["seed"]],
+            "options": [summary["settings"], summary["seed"], study.traits],
             "library versions": summary["versions"],
             **{name.replace("_", " "): part for name, part in more.items()},
         }
@@ -85,7 +81,13 @@ class Destination:
 
     def finish(self, result: Result, *, overwrite: bool) -> Result:
         result.summary["fingerprint"] = self.fingerprint
-        result.save(self.folder, overwrite=overwrite)
+        with suppress(OSError):
+            (self.folder / UNFINISHED).mkdir(parents=True)  # The files are written there first.
+        try:
+            result.save(self.folder, overwrite=overwrite)
+        finally:
+            with suppress(OSError):
+                (self.folder / UNFINISHED).rmdir()
         self.clear()
         return result
 

@@ -6,7 +6,8 @@ import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -20,6 +21,7 @@ from breedcast.methods.summary import trait_summary
 from breedcast.model.changes import changes_between, summarise_changes
 from breedcast.model.fit import Fit
 from breedcast.model.storage import read_model, write_model
+from breedcast.model.trait import TraitFit
 from breedcast.report.verdict import doubts
 from breedcast.sampler.run import Sampler
 from breedcast.study import Study
@@ -27,7 +29,21 @@ from breedcast.traits import for_each_trait
 
 log = logging.getLogger(__name__)
 
-_RESULT = "result"
+
+class _Result(NamedTuple):
+    """Of one trait."""
+
+    fit: TraitFit
+    excluded: pd.DataFrame
+    summary: dict[str, Any]
+
+    @classmethod
+    def read(cls, path: Path) -> _Result:
+        [fit], excluded, summary = read_model(path)
+        return cls(fit, excluded, summary)
+
+    def write(self, path: Path) -> None:
+        write_model(path, [self.fit], self.excluded, self.summary)
 
 
 @dataclass(frozen=True)
@@ -64,57 +80,50 @@ class Evaluation:
         return {**self.method.settings(), "index": self.index, "base_individuals": base}
 
     def run(self, checkpoints: Checkpoints) -> Fit:
-        study, sampler = self.study, self.study.sampler
-        # A chain takes one worker; on this machine, REML takes them all.
-        each = sampler.chains if self.method.runs_chains else 1 if sampler.workers.is_remote else sampler.workers.slots
-        at_once = (
-            -(-sampler.workers.slots // each) if sampler.workers.is_remote else max(sampler.workers.slots // each, 1)
-        )
-        job = partial(self._resumed, checkpoints)
-        fits, failed = for_each_trait(job, study.trainings, study.failures, sampler.workers, at_once)
+        study, sampler, workers = self.study, self.study.sampler, self.study.sampler.workers
+        at_once = min(workers.traits_at_once(sampler.chains if self.method.runs_chains else None), len(study.trainings))
+        job = partial(self._resumed, replace(sampler, threads=max(sampler.threads // at_once, 1)), checkpoints)
+        results, failed = for_each_trait(job, study.trainings, study.failures, workers, at_once)
         if self.index and (lacking := [trait for trait in self.index if trait in failed]):
             log.warning("There is no selection index, for want of %s.", some_of(lacking))
-        summary = study.summary(
-            self.settings, {name: part for fit in fits for name, part in fit.summary.items()}, failed
-        )
-        excluded = pd.concat(fit.excluded for fit in fits).drop_duplicates(ignore_index=True)
-        return Fit([trait for fit in fits for trait in fit.by_trait.values()], excluded, summary)
+        summaries = {result.fit.model.trait: result.summary for result in results}
+        excluded = pd.concat(result.excluded for result in results).drop_duplicates(ignore_index=True)
+        return Fit([result.fit for result in results], excluded, study.summary(self.settings, summaries, failed))
 
-    def _resumed(self, checkpoints: Checkpoints, training: TrainingSet) -> Fit:
-        """A trait's result takes the place of its chains' checkpoints. Its summary is that of the trait alone."""
-        trait, steps = training.trait, checkpoints.within(training.trait)
-        if not (fit := checkpoints.read(f"{_RESULT} {trait}", lambda path: Fit(*read_model(path)))):
-            fit = self._with_changes(self._fitted(training, replace(self.study.sampler, checkpoints=steps)))
-            if training is not self.study.trainings[-1] and checkpoints.is_due(1, final=True):
-                write = partial(write_model, traits=[fit.by_trait[trait]], excluded=fit.excluded, summary=fit.summary)
-                if checkpoints.write(f"{_RESULT} {trait}", write):
-                    steps.clear()
-        for doubt in doubts(fit.summary[trait]):
-            log.warning("%s: %s", trait, doubt)
-        return fit
+    def _resumed(self, sampler: Sampler, checkpoints: Checkpoints, training: TrainingSet) -> _Result:
+        """A trait's result takes the place of its chains' checkpoints."""
+        name, steps = f"result of {training.trait}", checkpoints.within(training.trait)
+        if not (result := checkpoints.read(name, _Result.read)):
+            result = self._with_changes(self._fitted(training, replace(sampler, checkpoints=steps)))
+            has_more = training is not self.study.trainings[-1]
+            if has_more and checkpoints.are_worthwhile and checkpoints.write(name, result.write):
+                steps.clear()
+        for doubt in doubts(result.summary):
+            log.warning("%s: %s", training.trait, doubt)
+        return result
 
-    def _fitted(self, training: TrainingSet, sampler: Sampler) -> Fit:
-        if sampler.workers.is_remote and not self.method.runs_chains:
-            whole = replace(sampler, checkpoints=Checkpoints(), show_progress=False)
-            return whole.map(training.trait, replace(self, previous=None)._fit_here, [training])[0]
-        return self._fit_here(training, sampler)
+    def _fitted(self, training: TrainingSet, sampler: Sampler) -> _Result:
+        if self.method.runs_chains or not sampler.workers.is_remote:
+            return self._fitted_here(training, sampler)
+        whole = replace(sampler, checkpoints=Checkpoints(), show_progress=False)
+        return whole.map(training.trait, replace(self, previous=None)._fitted_here, [training])[0]
 
-    def _fit_here(self, training: TrainingSet, sampler: Sampler) -> Fit:
+    def _fitted_here(self, training: TrainingSet, sampler: Sampler) -> _Result:
         training = self.study.for_method(self.method, training)
         if self.previous and training.trait in self.previous.traits and self.method.runs_chains:
             sampler = replace(sampler, start=start_from(self.previous, training, sampler.chains))
         outcome = self.method.fit(training, sampler)
         fit = trait_fit(outcome, self._population, sampler.pool)
         fit = fit if self.base is None else fit.on_base(self.base)
-        return Fit([fit], self.study.excluded(outcome.training), {training.trait: trait_summary(outcome)})
+        return _Result(fit, self.study.excluded(outcome.training), trait_summary(outcome))
 
-    def _with_changes(self, fit: Fit) -> Fit:
-        [(trait, now)] = fit.by_trait.items()
-        if not (self.previous and (before := self.previous.by_trait.get(trait))):
-            return fit
-        changes = changes_between(before.breeding_values, now.breeding_values)
-        summary = {"previous": summarise_changes(changes, len(before.breeding_values), len(now.breeding_values))}
-        return Fit([replace(now, changes=changes)], fit.excluded, {trait: fit.summary[trait] | summary})
+    def _with_changes(self, result: _Result) -> _Result:
+        if not (self.previous and (earlier := self.previous.by_trait.get(result.fit.model.trait))):
+            return result
+        before, now = earlier.breeding_values, result.fit.breeding_values
+        changes = changes_between(before, now)
+        summary = result.summary | {"previous": summarise_changes(changes, len(before), len(now))}
+        return _Result(replace(result.fit, changes=changes), result.excluded, summary)
 
     @cached_property
     def _population(self) -> Population:

@@ -133,6 +133,11 @@ class Study:
     checks: list[str]
     """What looks wrong in the data."""
 
+    @property
+    def traits(self) -> list[str]:
+        """All that were asked for."""
+        return [*(training.trait for training in self.trainings), *self.failures]
+
     def for_method(self, method: Method, training: TrainingSet) -> TrainingSet:
         if method.uses_markers and self.genotypes:
             return training.with_markers(self.genotypes, self.options.marker_filters)

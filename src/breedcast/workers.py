@@ -31,6 +31,10 @@ class Workers:
         self.pool, self.slots = pool, threads
         self._abandoned = threading.Event()
 
+    def traits_at_once(self, chains: int | None) -> int:
+        """Without `chains`, a trait is one job, and here that takes all the threads."""
+        return max(self.slots // chains, 1) if chains else 1
+
     def sender(self, make: Callable[[], Callable[..., Result]]) -> Send[Result]:
         """For a function that waits for no other task. It is made once wherever it runs."""
         return partial(self.pool.submit, make())

@@ -34,6 +34,9 @@ class Cluster(Workers):
         super().__init__(pool, sum(client.nthreads().values()))
         self._client, self._run, self._genotypes = client, run, genotypes
 
+    def traits_at_once(self, chains: int | None) -> int:
+        return max(-(-self.slots // (chains or 1)), 1)
+
     def sender(self, make: Callable[[], Callable[..., Result]]) -> Send[Result]:
         parcel = pack(make, self._genotypes)
         return lambda *arguments: self._submit(parcel, pack(arguments, self._genotypes))

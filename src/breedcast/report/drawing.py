@@ -70,6 +70,7 @@ def draw_intervals(names: Iterable[str], means: ArrayLike, sds: ArrayLike, colou
 def draw_group_heritabilities(groups: pd.DataFrame, ax: Axes) -> Axes:
     """`groups` has h2 and h2_sd, in the order of the ranking."""
     ax.bar(np.arange(1, len(groups) + 1), groups["h2"], yerr=groups["h2_sd"], color=COLOURS[0], ecolor=COLOURS[1])
+    ax.locator_params("x", integer=True)
     return plain(ax, xlabel="Group", ylabel="Heritability", ylim=(0, None))
 
 

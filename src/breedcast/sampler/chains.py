@@ -108,10 +108,7 @@ class Chains:
 
     def _save_if_due(self, *, final: bool = False) -> None:
         unsaved = self._seconds - self._seconds_saved
-        if self.checkpoints.is_due(unsaved, final=final) and self.checkpoints.is_due(
-            unsaved, tree := self._tree(), final=final
-        ):
-            self.checkpoints.save(self.step, tree)
+        if self.checkpoints.save_if_due(self.step, self._tree, unsaved, final=final):
             self._seconds_saved = self._seconds
 
     def _tree(self) -> Tree:

@@ -74,9 +74,9 @@ class Sampler:
             try:
                 while futures:
                     report(len(results), len(items))
-                    results |= (done := dict(self.workers.collect(futures)))
-                    if done and self.checkpoints.is_due(time.perf_counter() - saved_at, results, final=True):
-                        self.checkpoints.save(label, results)
+                    results.update(done := self.workers.collect(futures))
+                    unsaved = time.perf_counter() - saved_at
+                    if done and self.checkpoints.save_if_due(label, lambda: results, unsaved, final=True):
                         saved_at = time.perf_counter()
             except BaseException as error:
                 # After an error, jobs that have begun run out, as other traits share the workers.
