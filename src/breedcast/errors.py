@@ -6,7 +6,7 @@ import math
 import numbers
 from collections.abc import Collection, Iterable
 from importlib import import_module
-from typing import Any
+from typing import Any, SupportsInt
 
 
 class BreedcastError(Exception):
@@ -47,8 +47,8 @@ def flag(option: str) -> str:
     return "--" + option.replace("_", "-")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def counted(count: SupportsInt, noun: str) -> str:
+    return f"{int(count):,} {noun}{'' if count == 1 else 's'}"
 
 
 def number_text(number: float) -> str:

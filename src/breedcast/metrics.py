@@ -20,7 +20,7 @@ def scores(rows: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
     folds, names = pd.factorize(rows["fold"])
     if np.bincount(folds).min() < SMALLEST_FOLD:
         folds = np.zeros_like(folds)
-    members = incidence(folds, folds.max() + 1)
+    members = incidence(folds, int(folds.max()) + 1)
     targets, values = rows[["target"]].to_numpy(), predictions.to_numpy()
     centred_targets, centred = (side - _means(members, side)[folds] for side in (targets, values))
     correlations, influences = _correlations(members, folds, centred_targets, centred)

@@ -108,7 +108,7 @@ def _calls(path: Path, site: Any, ids: "pd.Index[str]", ploidy: int) -> NDArray[
         calls: NDArray[Any] = np.empty(len(ids), np.uint8)
         largest = diploid_calls((alleles if alleles.shape[1] == 2 else alleles.repeat(2)).ravel(), calls)
     else:
-        numbers, given, largest = (alleles >> 1) - 1, alleles >= 0, alleles.max()
+        numbers, given, largest = (alleles >> 1) - 1, alleles >= 0, int(alleles.max())
         copies = ploidy * (numbers > 0).sum(axis=1) / np.maximum(given.sum(axis=1), 1)
         calls = np.where((numbers == -1).any(axis=1) | ~given[:, 0], np.nan, copies)
     if (largest >> 1) - 1 > len(site.ALT):

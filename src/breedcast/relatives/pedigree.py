@@ -33,7 +33,7 @@ class Pedigree:
     @classmethod
     def sorted(cls, ids: pd.Index[str], parents: NDArray[np.integer], source: str) -> Pedigree:
         """From animals in any order, among which there is no loop."""
-        by_id = np.argsort(ids.to_numpy(np.dtypes.StringDType()), kind="stable")
+        by_id = np.argsort(np.asarray(ids, np.dtypes.StringDType()), kind="stable")
         return cls(ids, parents.astype(np.int32), source)._take(by_id[np.argsort(_depths(parents)[by_id], stable=True)])
 
     @classmethod

@@ -27,7 +27,7 @@ class MarkerRoot:
             linalg.blas.dsyrk(1.0, tile.T, beta=1.0, c=cross, lower=True, overwrite_c=True)
         tolerance = _RANK_TOLERANCE * cross.diagonal().max()
         factor, pivots, rank, _ = linalg.lapack.dpstrf(cross, tol=tolerance, lower=True, overwrite_a=True)
-        self.root, self._pivots = np.tril(factor[:, :rank])[np.argsort(pivots)], pivots[:rank] - 1
+        self.root, self._pivots = np.tril(factor[:, :rank])[np.argsort(pivots)], pivots[:rank].astype(np.intp) - 1
 
     def effects(self, coefficients: NDArray[np.float64], free: NDArray[np.float32]) -> NDArray[np.float32]:
         """Rows of marker effects g for which V'g is `coefficients`. What that leaves open is taken from `free`."""

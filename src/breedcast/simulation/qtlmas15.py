@@ -48,7 +48,7 @@ def _place_qtl(parents: NDArray[np.uint8]) -> list[QtlPair]:
         return most_variable(_GENOME.nearest(_HIDDEN, chromosome, morgans), parents)
 
     def rarest_haplotype(loci: tuple[int, int]) -> int:
-        return int(np.bincount(haplotypes[:, loci] @ [2, 1], minlength=4).min())
+        return int(np.bincount(np.asarray(haplotypes[:, loci] @ [2, 1], np.intp), minlength=4).min())
 
     def pair(loci: tuple[int, int], values: NDArray[np.number]) -> QtlPair:
         return QtlPair(loci, _GENOME.recombination(*loci), np.broadcast_to(values, (4, 4)).astype(float))
