@@ -157,10 +157,16 @@ def herd(individuals=60, markers=40, repeats=1, seed=0):
     return genotypes, records.assign(y=own[animals] + records["farm"] + 0.5 * records["age"] + noise), pedigree
 
 
-def training_set(genotypes, records, fixed=None, random=(), pedigree=None, relationship=None):
+def training_set(genotypes, records, fixed=None, random=(), pedigree=None, relationship=None, categorical=()):
     genotypes = read_genotypes(genotypes)
-    columns = {"traits": ["y"], "id_column": None, "weights_column": "w", "fixed": fixed, "random": random}
-    [records] = read_phenotypes(records, **columns, missing=[], genotyped=None).records
+    columns = {
+        "traits": ["y"],
+        "id_column": None,
+        "weights_column": None if categorical else "w",
+        "fixed": fixed,
+        "random": random,
+    }
+    [records] = read_phenotypes(records, **columns, missing=[], genotyped=None, categorical=categorical).records
     relatives = read_relatives(pedigree, relationship, genotypes)
     return TrainingSet.of(records, genotypes, relatives, permanent_environment=True).with_markers(
         genotypes, MarkerFilters()

@@ -36,6 +36,7 @@ def commands(text):
 def write_herd():
     calls, records, pedigree = herd(70, 60)
     records = records.assign(herd=records["farm"], year=2021 + records.index // 12, milk=records["y"], fat=records["w"])
+    records = records.assign(sick=records.index % 2, ease=np.resize(["easy", "assisted", "surgery"], 70))
     write_bed("herd.bed", calls[:60])
     write_bed("calves.bed", calls[60:])
     calls.to_csv("calls.csv", index_label="id")

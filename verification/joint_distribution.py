@@ -1,6 +1,6 @@
 """The joint-distribution test of every prior and term, as it is and with a planted error.
 
-python -m verification.joint_distribution
+python -m verification.joint_distribution [CASE ...]
 """
 
 import sys
@@ -21,10 +21,10 @@ def check(case):
 
 
 def main():
-    passed = True
+    passed, cases = True, sys.argv[1:] or list(CASES)
     print("| Case | Largest z | Its statistic | With a planted error | Its replicates |\n" + "|---" * 5 + "|")
     with ProcessPoolExecutor() as pool:
-        for case, (statistic, z, planted, replicates) in zip(CASES, pool.map(check, CASES), strict=True):
+        for case, (statistic, z, planted, replicates) in zip(cases, pool.map(check, cases), strict=True):
             print(f"| {case} | {z:.1f} | {statistic} | {planted:.1f} | {replicates:,} |", flush=True)
             passed &= z < LIMIT < planted
     sys.exit(0 if passed else 1)

@@ -18,6 +18,7 @@ from breedcast.methods import Method, SnpBlup, make_methods
 from breedcast.model.fit import FILES as FIT_FILES
 from breedcast.model.fit import Fit, load
 from breedcast.model.index import checked_weights
+from breedcast.readers.classes import CategoricalTraits
 from breedcast.readers.cohorts import read_cohort
 from breedcast.readers.genotypes import GenotypeSource, read_genotypes
 from breedcast.readers.pedigree import PedigreeSource
@@ -40,6 +41,7 @@ def fit(
     phenotypes: PhenotypeSource,
     *,
     trait: str | Sequence[str] = (),
+    categorical: CategoricalTraits = (),
     method: str | Method = defaults.METHOD,
     id: str | None = None,  # noqa: A002
     fixed: str | None = None,
@@ -75,6 +77,8 @@ def fit(
         phenotypes: A file or data frame with an ID column and a column for each trait; a series indexed by ID;
             or an array with a value for each genotyped individual, NaN where there is no record.
         trait: The column to fit, or several, each fitted alone. A series or an array needs none.
+        categorical: The traits whose records are ordered classes, to be fitted on a liability scale. For classes that
+            are words, a mapping to their order, such as {"ease": ["easy", "assisted", "surgery"]}.
         method: A name, such as "bayes-r" or "gblup", or a method with options, such as `TwoStep(group_size=75)`.
         id: The ID column; by default IID where there is one, else the first.
         fixed: Fixed effects as a formula, such as "C(herd) + age". The mean is always fitted.

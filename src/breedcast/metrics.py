@@ -43,6 +43,16 @@ def scores(rows: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def auc(codes: NDArray[np.intp], values: NDArray[np.float64]) -> float:
+    """Of the pairs of records in different classes, the share that the values put in order. A tie counts half."""
+    right = pairs = 0.0
+    for code in np.unique(codes)[1:]:
+        lower, own = np.sort(values[codes < code]), values[codes == code]
+        right += (np.searchsorted(lower, own, "left") + np.searchsorted(lower, own, "right")).sum() / 2
+        pairs += len(lower) * len(own)
+    return right / pairs if pairs else math.nan
+
+
 def _correlations(
     members: sparse.csc_array, folds: NDArray[np.intp], targets: NDArray[np.float64], values: NDArray[np.float64]
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

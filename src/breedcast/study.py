@@ -24,6 +24,7 @@ from breedcast.errors import InputError, extra, flag
 from breedcast.genotypes.quality import MarkerFilters
 from breedcast.genotypes.store import Genotypes
 from breedcast.methods.base import Method, Outcome
+from breedcast.readers.classes import CategoricalTraits
 from breedcast.readers.genotypes import GenotypeSource, read_genotypes
 from breedcast.readers.pedigree import PedigreeSource
 from breedcast.readers.phenotypes import Phenotypes, PhenotypeSource, read_phenotypes, training_sets
@@ -47,6 +48,7 @@ class Options:
     """`breedcast.fit` describes them."""
 
     trait: str | Sequence[str] = ()
+    categorical: CategoricalTraits = ()
     id: str | None = None
     fixed: str | None = None
     random: str | Sequence[str] = ()
@@ -94,6 +96,7 @@ class Options:
             genotyped=genotypes.ids if genotypes else None,
             fixed=self.fixed,
             random=as_words(self.random),
+            categorical=self.categorical,
             any_trait=any_trait,
         )
 
@@ -109,13 +112,22 @@ class Options:
         for option, most in shares.items():
             if not 0 <= (getattr(self, option) or 0) <= most:
                 raise InputError(f"{flag(option)} is {getattr(self, option)!r}. Give a number from 0 to {most}.")
+        if self.categorical and self.weights is not None:
+            raise InputError("--weights does not go with --categorical. Give each record a row of its own.")
         for method in methods:
-            if method.uses_markers and not genotyped:
-                raise InputError(f"{method.name} needs genotypes. Add --geno, or use --method pedigree-blup.")
-            if not method.uses_markers and self.pedigree is None and self.relationship is None:
-                raise InputError(f"{method.name} needs to know who is related. Add --pedigree or --relationship.")
-            if method.variances and len(set(as_words(self.trait))) > 1:
-                raise InputError("--variance is in the units of one trait. Fit each trait by itself.")
+            self._check_method(method, genotyped=genotyped)
+
+    def _check_method(self, method: Method, *, genotyped: bool) -> None:
+        if self.categorical and (reason := method.against_categories):
+            raise InputError(
+                f"{method.label} does not go with --categorical: {reason}. Use bayes-r, or another single prior."
+            )
+        if method.uses_markers and not genotyped:
+            raise InputError(f"{method.name} needs genotypes. Add --geno, or use --method pedigree-blup.")
+        if not method.uses_markers and self.pedigree is None and self.relationship is None:
+            raise InputError(f"{method.name} needs to know who is related. Add --pedigree or --relationship.")
+        if method.variances and len(set(as_words(self.trait))) > 1:
+            raise InputError("--variance is in the units of one trait. Fit each trait by itself.")
 
 
 @dataclass(frozen=True)
@@ -161,6 +173,7 @@ class Study:
         shared |= asdict(options.marker_filters) | asdict(options.individual_filters)
         shared |= {"random": as_words(options.random), "polygenic": self.relatives and self.relatives.source}
         shared |= {"illumina_alleles": self.genotypes.strand} if self.genotypes and self.genotypes.strand else {}
+        shared["categorical"] = {each.trait: each.classes for each in self.phenotypes.records if each.classes}
         libraries = {name: metadata.version(name) for name in ("numba", "numpy", "pandas", "scipy")}
         summary = {
             "settings": {**settings, **shared},

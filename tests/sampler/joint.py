@@ -17,6 +17,7 @@ from breedcast.priors.mixture import Mixture
 from breedcast.priors.variances import VariancePrior
 from breedcast.relatives import Pedigree
 from breedcast.sampler.chain import Chain
+from breedcast.sampler.liabilities import MEAN_GAP
 from breedcast.sampler.problem import Priors, Problem
 from tests.helpers import tabular
 
@@ -26,6 +27,8 @@ USUAL = VariancePrior(4, Gamma(1, 1), 1)
 def z_scores(training, marker_prior, replicates, steps=4, seed=0):
     """By function: its mean change over its standard error."""
     variances = {effect.name: USUAL for effect in training.random} | {"residual": USUAL}
+    if training.categories:
+        variances["residual"] = VariancePrior.known(1.0)
     with ThreadPoolExecutor(1) as pool:
         problem = Problem.of(training, Priors(marker_prior, variances), pool)
         problem = problem.tuned(0.7, pool) if problem.design.overlap else problem
@@ -37,6 +40,8 @@ def z_scores(training, marker_prior, replicates, steps=4, seed=0):
     }
     for _ in range(replicates):
         _draw_from_model(chain, marker_prior, roots, rng)
+        if chain.liabilities:
+            _draw_classes(chain, training, rng)
         before = _functions(chain, training)
         for _ in range(steps):
             chain.step()
@@ -49,7 +54,8 @@ def z_scores(training, marker_prior, replicates, steps=4, seed=0):
 
 def _draw_from_model(chain, marker_prior, roots, rng):
     for variance in chain.variances.values():
-        _draw_variances(variance, rng)
+        if variance.prior.df < math.inf:
+            _draw_variances(variance, rng)
     residual, markers = chain.residual, chain.markers
     residual.variance = chain.variances["residual"].values.item()
     for name, term in chain.random.items():
@@ -61,6 +67,15 @@ def _draw_from_model(chain, marker_prior, roots, rng):
     markers.effects[:] = rng.normal(scale=np.sqrt(markers.variances * multiples))
     markers.refresh(replace(residual, values=markers.fitted.copy()))
     residual.values[:] = rng.normal(scale=np.sqrt(residual.variance / residual.weights))
+
+
+def _draw_classes(chain, training, rng):
+    """Classes depend on the mean, so it is drawn too: evenly, out to where every record is in the same class."""
+    term = chain.liabilities
+    term.bounds[2:-1] = rng.exponential(MEAN_GAP, len(term.bounds) - 3).cumsum()
+    genetic = chain.genetic_values[training.individuals]
+    term.values[:] = rng.uniform(-12, 12 + 6 * MEAN_GAP * (len(term.bounds) - 3)) + genetic + chain.residual.values
+    term.codes = np.searchsorted(term.bounds, term.values) - 1
 
 
 def _draw_marker_variances(state, prior, residual_variance, markers, rng):

@@ -2,6 +2,7 @@
 
 import math
 from contextlib import nullcontext
+from functools import partial
 from unittest.mock import patch
 
 import numpy as np
@@ -10,7 +11,7 @@ import breedcast as bc
 from breedcast.priors import hyper, lasso, mixture
 from breedcast.priors.grouped import GroupedNormal
 from breedcast.priors.variances import SharedScaleVariances
-from breedcast.sampler import fixed, overlap, random, split
+from breedcast.sampler import fixed, liabilities, overlap, random, split
 from tests.helpers import herd, tabular, training_set
 from tests.sampler.joint import z_scores
 
@@ -55,6 +56,8 @@ SWEEP_SEES_TOO_LITTLE_NOISE = _changed(overlap, "merge_deviations", lambda right
 DEVIATIONS_TOO_SMALL = _changed(
     overlap, "split_deviations", lambda right, leaves, variance, *rest: right(leaves, 0.5 * variance, *rest)
 )
+NARROW_LIABILITIES = _changed(liabilities._Stretch, "draw", lambda right, self, rng: np.clip(right(self, rng), -2, 2))
+THRESHOLDS_IGNORE_THEIR_PRIOR = partial(patch.object, liabilities, "MEAN_GAP", math.inf)
 
 
 def _two_step(df, size):
@@ -93,6 +96,8 @@ CASES = {
         {"repeats": 3, "fixed": "C(farm) + age", "random": ["pen"], "related": "pedigree"},
         NO_HASTINGS_RATIO,
     ),
+    "binary": (bc.BayesC().marker_prior, {"classes": 2, "related": "pedigree"}, NARROW_LIABILITIES),
+    "ordered classes": (bc.SnpBlup().marker_prior, {"classes": 3}, THRESHOLDS_IGNORE_THEIR_PRIOR),
 }
 
 
@@ -105,6 +110,8 @@ def largest_z(case, replicates, planted=False):
     genotypes.iloc[2:, 1::2] = genotypes.iloc[2:, ::2].to_numpy()
     if related := terms.pop("related", None):
         terms[related] = pedigree if related == "pedigree" else tabular(pedigree)
+    if classes := terms.pop("classes", None):
+        records["y"], terms["categorical"] = records.index % classes, "y"
     training = training_set(genotypes, records, **terms)
     with error() if planted else nullcontext():
         scores = z_scores(training, prior(training), replicates)

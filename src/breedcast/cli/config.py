@@ -37,7 +37,8 @@ def _read(path: Path) -> dict[str, Any]:
 
 def _words(option: str, value: object) -> Iterator[str]:
     if isinstance(value, Mapping):
-        yield from (f"{option}={name}={number}" for name, number in value.items())
+        for name, given in value.items():
+            yield f"{option}={name}={','.join(map(str, given)) if isinstance(given, list) else given}"
     elif isinstance(value, list):
         yield from (f"{option}={member}" for member in value)
     else:

@@ -39,9 +39,9 @@ def _cell_text(cell: object) -> str:
 
 
 def show_best(values: pd.DataFrame, trait: str) -> None:
-    show_table(
-        values.loc[values["trait"] == trait].head(TOP).filter(["rank", "id", "gebv", "sd", "reliability", "records"])
-    )
+    best = values.loc[values["trait"] == trait].head(TOP).dropna(axis=1, how="all")
+    highest_class = [name for name in best.columns if name.startswith("p_")][-1:]
+    show_table(best.filter(["rank", "id", "gebv", "sd", "reliability", *highest_class, "records"]))
 
 
 def show_fit(fit: Fit) -> None:
@@ -77,7 +77,11 @@ def show_comparison(comparison: Comparison) -> None:
             f"{trait}: {tested} held out as {settings['validation']}, against {settings['against']}", style="bold"
         )
         rows = comparison.table[comparison.table["trait"] == trait].rename(columns={"correlation_se": "SE"})
-        show_table(rows[["method", "correlation", "SE", "slope", "bias", "rmse", "seconds"]])
+        show_table(
+            rows.filter(["method", "correlation", "SE", "auc", "slope", "bias", "rmse", "seconds"]).dropna(
+                axis=1, how="all"
+            )
+        )
         stdout.print(comparison.verdict(trait))
 
 

@@ -58,6 +58,8 @@ class DataOptions(CheckOptions):
     """A table of records, with an ID column."""
     trait: Annotated[list[str], _INPUT]
     """The column to fit. Repeat it for several traits, each fitted alone."""
+    categorical: Annotated[tuple[str, ...], _MODEL, _NO_DEFAULT] = ()
+    """A trait whose records are ordered classes. For words, give the order: NAME=LOWEST,...,HIGHEST."""
     relationship: Relationship = None
     fixed: Annotated[str | None, _MODEL] = None
     """Fixed effects as a formula, such as "C(herd) + age"."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from breedcast.design.categories import in_one_sided_levels
 from breedcast.design.fixed import Formula
 from breedcast.design.matching import near_matches
 from breedcast.errors import InputError, counted, some_of
@@ -29,6 +30,10 @@ class Records:
     source: str
     unit: str
     """What the source's rows are called in messages."""
+    classes: tuple[str, ...] | None = None
+    """Of a categorical trait, whose values are places among them."""
+    shares: dict[str, float] | None = None
+    """Those of the classes that occur, before any one-sided level was left out."""
 
     def at(self, lines: pd.Index[int]) -> Records:
         random = {name: levels.loc[lines] for name, levels in self.random.items()}
@@ -53,6 +58,8 @@ def usable_records(records: Records, genotypes: Genotypes | None) -> tuple[Recor
         .mask(~(rows["weight"] > 0), "no weight")
         .mask(rows["value"].isna(), f"no value for {records.trait}")
     )
+    if records.classes is not None:
+        records, reasons = _without_one_sided_levels(records, records.classes, reasons)
     used, left_out = rows[reasons == ""], rows[reasons != ""]
     _check_usable(records, used)
     ids = pd.Index(used["id"])
@@ -62,6 +69,26 @@ def usable_records(records: Records, genotypes: Genotypes | None) -> tuple[Recor
         records.at(used.index[np.lexsort((used["weight"], used["value"], individuals))]),
         exclusions("record", left_out["id"], (reasons[left_out.index] + places).to_numpy()),
     )
+
+
+def _without_one_sided_levels(
+    records: Records, classes: tuple[str, ...], reasons: pd.Series[str]
+) -> tuple[Records, pd.Series[str]]:
+    values = records.rows["value"][reasons == ""]
+    if len(counts := values.value_counts(normalize=True).sort_index()) == 1:
+        only = classes[int(values.iloc[0])]
+        raise InputError(f"{records.source}: every record of {records.trait} is {only}. Choose a trait that varies.")
+    terms = in_one_sided_levels(values, records.fixed)
+    if len(terms := terms[terms != ""]):
+        log.warning(
+            "%s: left out %s in levels of %s that have only the lowest or only the highest class. --random keeps them.",
+            records.trait,
+            counted(len(terms), "record"),
+            " or ".join(terms.unique()),
+        )
+    shares = dict(zip(np.take(classes, counts.index.astype(int)).tolist(), counts.tolist(), strict=True))
+    why = ("only the lowest or only the highest class in its level of " + terms).reindex(reasons.index)
+    return replace(records, shares=shares), why.fillna(reasons)
 
 
 def _ungenotyped(records: Records, genotypes: Genotypes) -> pd.Series[str]:

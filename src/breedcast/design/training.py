@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from breedcast.design.categories import Categories
 from breedcast.design.fixed import FixedEffects, explain
-from breedcast.design.random import RESIDUAL, RandomEffect, random_effects
+from breedcast.design.random import POLYGENIC, RESIDUAL, RandomEffect, random_effects
 from breedcast.design.records import FEWEST_RECORDS, Records, usable_records
 from breedcast.errors import InputError, counted
 from breedcast.genotypes.quality import MarkerFilters
@@ -95,6 +97,15 @@ class TrainingSet:
     def trait(self) -> str:
         return self.records.trait
 
+    @cached_property
+    def categories(self) -> Categories | None:
+        return None if self.records.classes is None else Categories.of(self.records.rows["value"])
+
+    @property
+    def environmental_terms(self) -> list[str]:
+        """The names of the variances that are not genetic."""
+        return [*(effect.name for effect in self.random if effect.name != POLYGENIC), RESIDUAL]
+
     @property
     def first_records(self) -> NDArray[np.intp]:
         """Of each individual."""
@@ -119,12 +130,14 @@ class TrainingSet:
 
 
 def _standardise(records: Records, fixed: FixedEffects) -> tuple[NDArray[np.float64], Units]:
-    values, (size, effects) = records.rows["value"].to_numpy(), fixed.matrix.shape
+    """A categorical trait's scale is set by its residual, and its values are only where the liabilities start."""
+    given, (size, effects) = records.rows["value"], fixed.matrix.shape
+    values = given.to_numpy() if records.classes is None else Categories.of(given).scores
     if size - effects < FEWEST_RECORDS - 1 or fixed.absorbs(values):
         raise InputError(
             f"{records.trait}: {counted(effects, 'fixed effect')} leave nothing of its {counted(size, 'record')} "
             "to explain. Take a term out of --fixed."
         )
     residuals = fixed.residuals(values)
-    sd = math.sqrt(fixed.weights @ residuals**2 / (size - effects))
+    sd = math.sqrt(fixed.weights @ residuals**2 / (size - effects)) if records.classes is None else 1.0
     return residuals / sd, Units(fixed.least_squares(values), sd, float(records.rows["weight"].mean()))

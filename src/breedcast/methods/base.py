@@ -67,6 +67,11 @@ class Method(ABC):
         ]
         return f"{self.name} ({', '.join(words)})" if words else self.name
 
+    @property
+    def against_categories(self) -> str | None:
+        """Why it can't fit a categorical trait."""
+        return "it takes the records as normal"
+
     @abstractmethod
     def fit(self, training: TrainingSet, sampler: Sampler) -> Outcome: ...
 
@@ -79,7 +84,8 @@ class Method(ABC):
                     f"--variance: {self.name} of {training.trait} has no single variance {name!r}."
                     f"{did_you_mean(name, names)} Choose from {some_of(names, 12)}."
                 )
-        return {name: variance / training.units.of_variance(name) for name, variance in self.variances.items()}
+        given = {name: variance / training.units.of_variance(name) for name, variance in self.variances.items()}
+        return given | {RESIDUAL: 1.0} if training.categories else given
 
     def inputs(self) -> list[object]:
         """What the method reads besides genotypes and records, so that files among them get a checksum."""

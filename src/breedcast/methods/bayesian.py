@@ -42,6 +42,12 @@ class Bayesian(Method):
     def family(self) -> Family:
         return self.priors or ("flat" if self.as_published else "default")
 
+    @property
+    def against_categories(self) -> str | None:
+        if self.as_published or self.family == "flat":
+            return "under flat priors, a liability's variance may grow without end"
+        return "the residual variance of a liability is 1" if RESIDUAL in self.variances else None
+
     def settings(self) -> dict[str, Any]:
         return super().settings() | {"priors": self.family}
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from concurrent.futures import Executor
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from breedcast.methods.models import own_marker_part, trait_model
 from breedcast.methods.windows import window_shares
 from breedcast.model.parts import Part, ranked
 from breedcast.model.polygenic import Ungenotyped
+from breedcast.model.probabilities import ClassModel
 from breedcast.model.trait import NO_CHANGES, NO_WINDOWS, MarkerModel, TraitFit
 from breedcast.relatives import Pedigree, Relatives
 
@@ -49,9 +51,17 @@ def trait_fit(outcome: Outcome, population: Population, pool: Executor) -> Trait
         if population.genotypes:
             values["genotyped"] = ids.isin(population.genotypes.ids)
         values["inbreeding"] = training.relatives.inbreeding.reindex(ids, fill_value=0).to_numpy()
+    if shares := training.records.shares:
+        model = replace(model, classes=ClassModel.calibrated(values, shares, _environmental_variance(outcome)))
     groups = group_heritabilities(outcome, pool)
     windows = window_shares(model.markers, training.genotypes.calls, pool) if model.markers else NO_WINDOWS
     return TraitFit(model, ranked(values), _solutions(outcome), groups, windows, NO_CHANGES, _posterior(outcome))
+
+
+def _environmental_variance(outcome: Outcome) -> float:
+    training, estimate = outcome.training, outcome.estimate
+    variances = (estimate.step.statistics[f"{name}_variance"].mean for name in training.environmental_terms)
+    return sum(variances) + float(np.var(training.fixed.matrix @ estimate.fixed.mean))
 
 
 def _solutions(outcome: Outcome) -> pd.DataFrame:

@@ -13,13 +13,15 @@ _LEAST_SHARED = 0.5
 
 
 def start_from(previous: Fit, training: TrainingSet, chains: int) -> Start | None:
-    """None if its markers are mostly others."""
+    """None if its markers are mostly others, or its scale is."""
     summary, genotypes, units = previous.summary["traits"][training.trait], training.genotypes, training.units
     if not (model := previous.by_trait[training.trait].model.markers):
         return None
     try:
         match = match_alleles(model.markers, genotypes)
     except InputError:
+        return None
+    if bool(previous.by_trait[training.trait].model.classes) != bool(training.categories):
         return None
     if match.found.mean() < _LEAST_SHARED or model.ploidy != genotypes.ploidy:
         return None

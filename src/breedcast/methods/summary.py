@@ -18,6 +18,7 @@ def trait_summary(outcome: Outcome) -> dict[str, Any]:
         "individuals": len(training.ids),
         "markers": training.markers.calls.n_markers if training.markers else 0,
         "missing_calls": int(training.markers.calls.counts.missing.sum()) if training.markers else 0,
+        "classes": training.records.shares,
         "chosen": outcome.choices,
         "steps": steps,
     }

@@ -67,7 +67,7 @@ class Fit:
     @property
     def breeding_values(self) -> pd.DataFrame:
         """id, trait, gebv, sd, reliability, rank and records of everyone genotyped or in the pedigree, best first."""
-        return _stack(fit.breeding_values for fit in self.by_trait.values())
+        return _stack(fit.model.with_chances(fit.breeding_values) for fit in self.by_trait.values())
 
     @property
     def marker_effects(self) -> pd.DataFrame:

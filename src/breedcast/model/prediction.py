@@ -44,4 +44,4 @@ def predict(
             some_of(alone, 3),
             remedy,
         )
-    return ranked(values)
+    return model.with_chances(ranked(values))

@@ -13,6 +13,7 @@ import xarray as xr
 
 from breedcast.errors import InputError
 from breedcast.model.polygenic import PolygenicModel
+from breedcast.model.probabilities import ClassModel
 from breedcast.model.trait import MarkerModel, TraitFit, TraitModel
 from breedcast.relatives import Pedigree
 
@@ -30,6 +31,8 @@ def write_model(path: Path, traits: Sequence[TraitFit], excluded: pd.DataFrame, 
     groups = {"/": xr.Dataset(attrs=root), "excluded": _to_dataset(excluded)}
     for number, fit in enumerate(traits):
         groups[f"trait{number}"] = xr.Dataset(attrs={"trait": fit.model.trait, "base": json.dumps(fit.model.base)})
+        if fit.model.classes:
+            groups[f"trait{number}"].attrs["classes"] = json.dumps(vars(fit.model.classes))
         groups |= {f"trait{number}/{name}": group for name, group in _trait_groups(fit).items()}
     # By way of memory, because HDF5 crashes the process when the disk fills up under it.
     content = xr.DataTree.from_dict(groups).to_netcdf(engine="h5netcdf")
@@ -97,7 +100,8 @@ def _read_trait(node: xr.DataTree) -> TraitFit:
         table = _to_frame(group.drop_vars("draws"))
         polygenic = PolygenicModel(table, group["draws"].to_numpy(), float(group.attrs["variance"]), pedigree)
     tables = {name: _to_frame(groups[name]) for name in _TABLES}
-    model = TraitModel(trait, markers, polygenic, json.loads(node.attrs["base"]))
+    classes = ClassModel(**json.loads(node.attrs["classes"])) if "classes" in node.attrs else None
+    model = TraitModel(trait, markers, polygenic, json.loads(node.attrs["base"]), classes)
     return TraitFit(model, **tables, posterior=groups["posterior"].drop_encoding())
 
 

@@ -15,6 +15,7 @@ from breedcast.design.fixed import MEAN
 from breedcast.design.random import MARKER, POLYGENIC
 from breedcast.model.parts import Part, breeding_values
 from breedcast.model.polygenic import PolygenicModel
+from breedcast.model.probabilities import ClassModel
 from breedcast.relatives import Relatives
 
 
@@ -71,6 +72,7 @@ class TraitModel:
     polygenic: PolygenicModel | None
     base: Mapping[str, float] = field(default_factory=dict)
     """What is taken off each column of values, so that a base cohort's mean is zero."""
+    classes: ClassModel | None = None
 
     def values(
         self, ids: pd.Index[str], marker_part: Part | None, relatives: Relatives | None, *, sd: bool = True
@@ -83,6 +85,14 @@ class TraitModel:
         parts[POLYGENIC] = self.polygenic.part(self.polygenic.relatives(relatives), ids)
         values = breeding_values(self.trait, ids, parts, len(self.polygenic.draws) * sd)
         return self.shifted(values).assign(has_relatives=self.polygenic.has_relatives(parts[POLYGENIC]))
+
+    def with_chances(self, values: pd.DataFrame) -> pd.DataFrame:
+        """Of each class of a categorical trait. They need the SDs."""
+        if not (self.classes and "sd" in values):
+            return values
+        return self.classes.added_to(values.assign(gebv=values["gebv"] + self.base.get("gebv", 0))).assign(
+            gebv=values["gebv"]
+        )
 
     def shifted(self, values: pd.DataFrame) -> pd.DataFrame:
         return values.assign(**{column: values[column] - mean for column, mean in self.base.items()})

@@ -15,6 +15,7 @@ from breedcast.design.records import Records
 from breedcast.design.training import TrainingSet
 from breedcast.errors import InputError
 from breedcast.genotypes.store import Genotypes
+from breedcast.readers.classes import CategoricalTraits, class_orders, read_classes
 from breedcast.readers.formula import read_formula
 from breedcast.readers.pedigree_columns import PARENT_HEADING
 from breedcast.readers.table import ROW_NUMBERS, Table, TableSource, read_table
@@ -48,6 +49,7 @@ def read_phenotypes(
     genotyped: pd.Index[str] | None,
     fixed: str | None = None,
     random: Sequence[str] = (),
+    categorical: CategoricalTraits = (),
     any_trait: bool = False,
 ) -> Phenotypes:
     """An array has one value for each of the `genotyped`, in their order.
@@ -76,16 +78,23 @@ def read_phenotypes(
     for trait in traits:
         if table.name_of(trait) in (*formula.columns, *map(table.name_of, random)):
             raise InputError(f"{trait} is the trait, so it can't also be in --fixed or --random. Take it out there.")
-    records, failures = [], {}
+    records, failures, orders = [], {}, class_orders(categorical, traits)
     for trait in dict.fromkeys(traits):
         try:
-            rows = pd.DataFrame({"id": ids, "value": table.measurements(trait, missing), "weight": weights})
-            records.append(Records(trait, rows, formula, levels, table.source, table.unit))
+            values, classes = _values(table, trait, orders.get(trait), missing)
+            rows = pd.DataFrame({"id": ids, "value": values, "weight": weights})
+            records.append(Records(trait, rows, formula, levels, table.source, table.unit, classes))
         except InputError as error:
             failures[trait] = error
     if failures and not records:
         raise next(iter(failures.values()))
     return Phenotypes(records, table, ids, failures)
+
+
+def _values(
+    table: Table, trait: str, order: Sequence[str] | None, missing: Sequence[str]
+) -> tuple[pd.Series[float], tuple[str, ...] | None]:
+    return (table.measurements(trait, missing), None) if order is None else read_classes(table, trait, order, missing)
 
 
 def training_sets(

@@ -24,7 +24,7 @@ def describe_data(summary: Mapping[str, Any]) -> str:
 def describe_h2(summary: Mapping[str, Any]) -> str:
     h2 = summary["h2"]
     spread = "" if h2["sd"] is None else f" ({'SD' if 'burn_in' in summary else 'SE'} {h2['sd']:.3f})"
-    return f"h2 {h2['mean']:.3f}{spread}"
+    return f"h2 {h2['mean']:.3f}{spread}" + (" on the liability scale" if summary.get("classes") else "")
 
 
 def describe_run(summary: Mapping[str, Any]) -> str:
@@ -47,6 +47,10 @@ def doubts(summary: Mapping[str, Any]) -> list[str]:
 
 def remarks(summary: Mapping[str, Any]) -> list[str]:
     found = []
+    if shares := summary.get("classes"):
+        found.append(
+            "Classes, from the lowest: " + ", ".join(f"{name} ({share:.1%})" for name, share in shares.items()) + "."
+        )
     if (summary.get("nonzero_share", {}).get("rhat") or 1) > _UNSETTLED_RHAT:
         found.append("The share of markers with an effect has not settled, so inclusion probabilities are rough.")
     (first, figures), *later_steps = summary["steps"].items()

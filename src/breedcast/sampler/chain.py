@@ -16,6 +16,7 @@ from breedcast.kernels.arithmetic import add_moments, count_nonzero, sample_vari
 from breedcast.priors.variances import SharedScaleVariances
 from breedcast.sampler.basis import ByIndividual
 from breedcast.sampler.fixed import FixedTerm
+from breedcast.sampler.liabilities import Liabilities
 from breedcast.sampler.markers import Helpers, Markers
 from breedcast.sampler.overlap import OverlappingMarkers
 from breedcast.sampler.problem import Problem
@@ -43,7 +44,7 @@ class Batch:
 
 
 class Chain:
-    state = "rng", "iteration", "variances", "residual", "fixed", "markers", "random"
+    state = "rng", "iteration", "variances", "residual", "fixed", "markers", "random", "liabilities"
 
     def __init__(self, problem: Problem, seed: np.random.SeedSequence, helpers: Helpers | None = None) -> None:
         training, priors, designs = problem.training, problem.priors, problem.design
@@ -69,7 +70,10 @@ class Chain:
             of_individuals[0] = OverlappingMarkers(self.markers, self.random[overlap.term], overlap)
         if len(training.ids) < len(training.values):
             of_individuals = [ByIndividual(designs.individuals, of_individuals)]
+        categories = training.categories
+        self.liabilities = Liabilities(categories, self.fixed, designs.raising) if categories else None
         self.terms: list[Term] = [
+            *([self.liabilities] if self.liabilities else []),
             self.fixed,
             *of_individuals,
             *(self.random[design.name] for design in designs.by_record),
@@ -88,7 +92,7 @@ class Chain:
         if POLYGENIC in self.random:
             figures["genomic_variance"] = sample_variance(self.markers.fitted)
         figures |= {f"{name}_variance": variance.values.item() for name, variance in self.variances.items()}
-        return figures | self.markers.prior.traced()
+        return figures | self.markers.prior.traced() | (self.liabilities.traced() if self.liabilities else {})
 
     def step(self) -> None:
         try:

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from breedcast.design.random import POLYGENIC, RESIDUAL
 from breedcast.design.training import TrainingSet
 from breedcast.model.estimate import Effects, Estimate, Step
 from breedcast.sampler.chain import Batch
@@ -70,5 +69,4 @@ class Pooled:
 
 
 def _total_variance(training: TrainingSet, traces: Mapping[str, NDArray[np.float64]]) -> NDArray[np.float64]:
-    names = [effect.name for effect in training.random if effect.name != POLYGENIC]
-    return sum((traces[f"{name}_variance"] for name in (*names, RESIDUAL)), traces["genetic_variance"])
+    return sum((traces[f"{name}_variance"] for name in training.environmental_terms), traces["genetic_variance"])

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 
 from breedcast.design.training import TrainingSet
 from breedcast.priors.base import MarkerPrior
@@ -34,6 +35,8 @@ class Design:
     """All that does not depend on the priors."""
 
     fixed: LeastSquares
+    raising: NDArray[np.float64]
+    """The fixed effects that give every record 1."""
     individuals: Levels
     markers: MarkerDesign
     by_individual: list[RandomDesign]
@@ -55,7 +58,8 @@ class Design:
                     overlap = Overlap.of(by_individual[-1], levels)
         markers = MarkerDesign.of(training.genotypes.calls, individuals.weights, pool)
         regression = LeastSquares(fixed, weights, training.fixed.normal_equations)
-        return cls(regression, individuals, markers, by_individual, by_record, overlap)
+        raising = training.fixed.least_squares(np.ones(len(weights)))
+        return cls(regression, raising, individuals, markers, by_individual, by_record, overlap)
 
 
 _DESIGNS = WeakKeyDictionary[TrainingSet, Design]()

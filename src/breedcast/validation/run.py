@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from breedcast.checkpoints import Checkpoints, Tree
 from breedcast.design.records import FEWEST_RECORDS
@@ -18,7 +19,7 @@ from breedcast.errors import InputError, counted, some_of
 from breedcast.methods.base import Method
 from breedcast.methods.holdout import corrected_records, individual_means
 from breedcast.methods.models import mean_parts
-from breedcast.metrics import scores
+from breedcast.metrics import SMALLEST_FOLD, auc, scores
 from breedcast.sampler.run import Sampler
 from breedcast.sampler.schedule import Standard
 from breedcast.study import Study
@@ -46,7 +47,7 @@ class _Targets:
 
 class Validation:
     def __init__(self, study: Study, training: TrainingSet, scheme: Scheme, truth: pd.Series[float] | None) -> None:
-        self._study, self._training = study, training
+        self._study, self._training, self._has_truth = study, training, truth is not None
         folds, records = scheme.split(study, training), corrected_records(training)
         self._targets = []
         for fold in folds:
@@ -97,6 +98,10 @@ class Validation:
             seconds=[sum(fit["seconds"] for fit in fits) for fits in by_method.values()],
             converged=[all(fit["converged"] for fit in fits) for fits in by_method.values()],
         )
+        if categories := self._training.categories:
+            table["auc"] = [self._auc(categories.codes, fits) for fits in by_method.values()]
+            # Classes are not on the scale of the predictions, as true values are.
+            table[[] if self._has_truth else ["slope", "bias", "rmse"]] = np.nan
         if len(unsettled := table.index[~table["converged"]]):
             log.warning("%s: %s did not converge in every fold.", trait, some_of(unsettled, 12))
         predictions = pd.concat(rows.assign(trait=trait, method=label, gebv=values[label]) for label in by_method)
@@ -107,6 +112,17 @@ class Validation:
             self._study.excluded(self._training),
             {"folds": len(self._targets), "test_individuals": rows["id"].nunique()},
         )
+
+    def _auc(self, codes: NDArray[np.intp], fits: Sequence[Tree]) -> float:
+        """The mean over the folds that have two classes, of the held-out records. Tiny folds count as one."""
+        ids, folds = self._training.ids[self._training.individuals], []
+        for targets, fit in zip(self._targets, fits, strict=True):
+            places = targets.values.index.get_indexer(ids)
+            judged = targets.fold.tested & (places >= 0)
+            folds.append((codes[judged], fit["values"][places[judged]]))
+        if min(len(targets.values) for targets in self._targets) < SMALLEST_FOLD:
+            return auc(*map(np.concatenate, zip(*folds, strict=True)))
+        return float(pd.Series([auc(*fold) for fold in folds]).mean())
 
     def _predict(self, job: tuple[Method, _Targets], sampler: Sampler) -> Tree:
         (method, targets), started = job, time.perf_counter()
