@@ -58,7 +58,7 @@ def test_more_df_pulls_the_group_variances_together():
 def test_group_heritability_is_the_variance_of_the_groups_values_in_each_draw(iterations):
     """Few draws and many take different routes."""
     result = fit(bc.TwoStep(group_size=40, df=50, as_published=True), iterations=iterations, chains=1)
-    draws, groups = result._traits[0].model.markers.draws, result.marker_effects["group"].to_numpy()
+    draws, groups = result.by_trait["y"].model.markers.draws, result.marker_effects["group"].to_numpy()
     totals = (result.posterior["genetic_variance"] + result.posterior["residual_variance"]).to_numpy().ravel()
 
     h2 = [(centred(DENSE)[:, groups == g] @ draws[:, groups == g].T).var(axis=0, ddof=1) / totals for g in (1, 2, 3)]

@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from arviz_stats.base import array_stats
 from numpy.typing import NDArray
 
 from breedcast.model.estimate import Statistic
@@ -19,6 +18,8 @@ WATCHED = ("h2", "genetic_variance", "residual_variance")
 
 def describe(trace: NDArray[np.float64]) -> Statistic:
     """From chains by draws. A figure that is fixed, or has too few draws, gets an ESS and R-hat of NaN."""
+    from arviz_stats.base import array_stats  # It takes most of a second, which check and REML are spared.
+
     if not np.ptp(trace):
         return Statistic(float(trace.flat[0]), 0.0)
     # ArviZ splits each chain in two, but declines a lone chain.
