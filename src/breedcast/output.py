@@ -57,7 +57,8 @@ def check_destination(folder: Path, names: Collection[str], *, overwrite: bool) 
     if folders := [name for name in taken if (folder / name).is_dir()]:
         raise InputError(f"{folder / folders[0]} is a folder, where a file must go. Choose another --out.")
     if taken and not overwrite:
-        raise InputError(f"{folder} already holds {some_of(taken)}. Choose another --out, or add --overwrite.")
+        found = f"{folder} already holds {some_of(taken)}" if len(names) > 1 else f"{folder / taken[0]} already exists"
+        raise InputError(f"{found}. Choose another --out, or add --overwrite.")
 
 
 @contextmanager

@@ -90,6 +90,7 @@ def test_a_mixed_model_with_and_without_genotypes(capsys):
 @pytest.mark.parametrize(
     ("command", "message"),
     [
+        (FIT.replace("milk", "milk fat"), "records.csv has no column 'fat'"),
         (f"{FIT} --trait fat", "records.csv has no column 'fat'"),
         (f"{FIT} --top 4", "--top does not apply to bayes-r"),
         (f"{FIT} --method gblup --chains 2", "--chains does not apply to gblup"),
@@ -104,7 +105,7 @@ def test_a_mixed_model_with_and_without_genotypes(capsys):
         (FIT.replace("herd", "flock"), "Cannot read flock"),
         ("fit --geno herd --out results", "--pheno"),
         ("predict nowhere --geno herd --out results", "nowhere does not exist"),
-        ("predict nowhere --geno herd --out records.csv", "already holds 'records.csv'"),
+        ("predict nowhere --geno herd --out records.csv", "Error: records.csv already exists"),
         ("simulate --design sheep --out results", "no design 'sheep'"),
         (FIT.replace("fit", "compare") + " --method gblup --method lasso --top 5", "not apply to gblup or lasso"),
         ("evaluate", "evaluate"),

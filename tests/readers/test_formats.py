@@ -157,6 +157,13 @@ def test_a_third_allele_drops_its_marker_and_a_strange_call_is_named(write):
         bc.read_genotypes(write("[Header]\n[Data]\n\ta\tb\nm\tAA\tA7\n"))
 
 
+def test_a_hapmaps_wrong_list_of_alleles_changes_no_score(model, tmp_path):
+    path = formats.hapmap(tmp_path, TABLE[:1])
+    path.write_text(path.read_text().replace("\tA/G\t", "\tC/G\t"))
+
+    assert model.predict(path)["gebv"][0] == pytest.approx(by_id(model.breeding_values)["gebv"]["a0"], abs=1e-12)
+
+
 def test_a_long_report_prefers_ab_and_refuses_two_calls(write):
     head = "[Header]\n[Data]\nSNP Name,Sample ID,Allele1 - Top,Allele2 - Top,Allele1 - AB,Allele2 - AB,Chr,Position\n"
     lines = [f"m,{name},G,G,{one},{other},3,70\n" for name, (one, other) in zip("abc", ["AA", "AB", "BB"], strict=True)]

@@ -43,7 +43,7 @@ def test_hapmap_against_its_letters_and_its_numeric_twin(samples):
 
     ours, effect_alleles = copies(genotypes), genotypes.markers.set_index("marker")["effect_allele"]
     letters = pd.read_csv(path, sep="\t", index_col=0).T.loc[ours.index, ours.columns]
-    counted = letters.apply(lambda calls: calls.str.count(effect_alleles[calls.name])).mask(letters == "NN")
+    counted = letters.apply(lambda calls: calls.str.count(effect_alleles[calls.name] or "unseen")).mask(letters == "NN")
     np.testing.assert_array_equal(ours, counted.astype(float))
     assert list(genotypes.excluded["name"]) == ["PZB00063.1"]
     # The two files themselves differ at a few markers: at some, the numbers have 2 where the letters are heterozygous.

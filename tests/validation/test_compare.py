@@ -4,8 +4,10 @@ import pytest
 
 import breedcast as bc
 from breedcast.methods import METHODS, inner
+from breedcast.sampler.chain import Chain
+from breedcast.sampler.schedule import Standard
 from tests.dense import DenseModel
-from tests.helpers import by_id, herd
+from tests.helpers import by_id, herd, random_calls, random_trait
 
 GENOTYPES, RECORDS, PEDIGREE = herd(90, repeats=3)
 BORN = pd.Series(2010 + np.arange(90) // 10, GENOTYPES.index)
@@ -108,6 +110,20 @@ def test_the_verdict_says_when_methods_cannot_be_told_apart():
     }
     assert "can't tell it from gblup" in real.verdict("y")
     assert noise.verdict("y") == "No method predicts clearly better than chance."
+
+
+def test_folds_do_not_wait_long_for_variances(monkeypatch):
+    monkeypatch.setattr("breedcast.sampler.schedule._USUAL", Standard(1.01, 1e9))
+    ends, advance = [], Chain.advance
+    monkeypatch.setattr(
+        Chain, "advance", lambda self, batch, end, *rest: ends.append(end) or advance(self, batch, end, *rest)
+    )
+    calls = random_calls(60, 20)
+
+    result = bc.compare(calls, random_trait(calls), methods="snp-blup", folds=2, chains=1)
+
+    assert result.table["converged"].all()
+    assert 2500 <= max(ends) < 3200
 
 
 def test_folds_do_not_repeat_messages_but_unconverged_methods_are_named(caplog):

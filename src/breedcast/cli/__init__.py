@@ -23,7 +23,7 @@ app = App(
     name="breedcast",
     help="Bayesian genomic prediction: from genotypes and records to breeding values.",
     version=__version__,
-    default_parameter=Parameter(negative=()),
+    default_parameter=Parameter(negative=(), consume_multiple=True),
     result_action="return_value",
     suppress_keyboard_interrupt=False,
 )

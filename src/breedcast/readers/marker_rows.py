@@ -76,9 +76,10 @@ def read_marker_rows(path: Path, delimiter: str, header: Row, layout: Layout, al
             place = block.placing(path, lambda k: f"the call of {names[k]!r}")
             decoded = alleles.pairs(block.words, layout.split, place).take(block.cells, axis=1).transpose(0, 2, 1)
             known = alleles.numbers([*chain.from_iterable(map(layout.expected, grid.latest_labels))]).reshape(-1, 2).T
-            # A list that the calls belie, as after a change of strand, gives way to them.
-            unlisted = ~((decoded == 0) | (decoded == known[0]) | (decoded == known[1])).all(axis=(0, 1))
-            known[:, unlisted | (known[0] == known[1])] = 0
+            # Real lists are sometimes wrong, so they only put in order the alleles that the calls show.
+            shown = [decoded == listed for listed in known]
+            unlisted = ~((decoded == 0) | shown[0] | shown[1]).all(axis=(0, 1))
+            known[unlisted | (known[0] == known[1]) | ~np.array([calls.any(axis=(0, 1)) for calls in shown])] = 0
             counters.append(letters.AlleleCounter(known))
             yield from counters[-1].count(decoded).T
 

@@ -57,7 +57,7 @@ class Chains:
                 self._advance(stretch, report)
                 if stretch.end == stretch.planned:
                     stretches = [*self._finished.values(), self._batches()]
-                    pooled = Pooled.of(self.training, stretch.window, stretches, self.schedule.standard)
+                    pooled = Pooled.of(self.training, stretch.window, stretches, self.schedule.standard(self._end))
                     if not pooled.convergence.shortfalls:
                         break
             previous = stretch

@@ -14,6 +14,7 @@ from breedcast.sampler.chain import Batch
 from breedcast.sampler.schedule import Standard
 
 WATCHED = ("h2", "genetic_variance", "residual_variance")
+MOST_MONTE_CARLO_ERROR = 0.05
 
 
 def describe(trace: NDArray[np.float64]) -> Statistic:
@@ -57,7 +58,7 @@ class Convergence:
                 found.append(f"R-hat of {name} is {statistic.rhat:.3f}")
             elif not statistic.ess >= self.standard.least_ess:
                 found.append(f"{name} has {statistic.ess:.0f} effective draws")
-        if not self.monte_carlo_error < self.standard.most_monte_carlo_error:
+        if not self.monte_carlo_error < MOST_MONTE_CARLO_ERROR:
             found.append(f"the Monte Carlo error of the breeding values is {self.monte_carlo_error:.1%} of their SD")
         return found
 

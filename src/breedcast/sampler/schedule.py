@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -19,16 +19,15 @@ _FIXED_BATCHES = 4
 
 
 class Standard(NamedTuple):
-    """What chains must reach to have converged. The first two are for h2 and the variances."""
+    """What h2 and the variances must reach for chains to have converged."""
 
-    most_rhat: float = 1.01
-    least_ess: float = 400
-    most_monte_carlo_error: float = 0.05
+    most_rhat: float
+    least_ess: float
 
-    @classmethod
-    def for_folds(cls, tested: int) -> "Standard":
-        """Folds report no variance. But an error e in the values moves a correlation by about e / sqrt(tested)."""
-        return cls(1.1, 50, min(max(0.0015 * math.sqrt(tested), 0.02), 0.05))
+
+_USUAL, _LENIENT = Standard(1.01, 400), Standard(1.1, 50)
+_LENIENT_FROM = 2500
+"""Iterations. Stopping sooner cost a mixture up to 0.01 in accuracy, as its share of effects is slow to settle."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,8 @@ class Schedule:
     iterations: int | None = None
     burn_in: int | None = None
     thin: int | None = None
-    standard: Standard = field(default_factory=Standard)
+    only_predicts: bool = False
+    """Then chains don't wait long for variances that nobody sees."""
 
     def __post_init__(self) -> None:
         require_whole("--iterations", self.iterations, 1)
@@ -73,6 +73,9 @@ class Schedule:
         window = self._fixed_window(self.iterations)
         thinned = f", thinned by {window.step}" * (window.step > 1)
         return f"{self.iterations:,} iterations with a burn-in of {window.start:,}{thinned}"
+
+    def standard(self, iterations: int) -> Standard:
+        return _LENIENT if self.only_predicts and iterations >= _LENIENT_FROM else _USUAL
 
     def stretches(self) -> Iterator[Stretch]:
         return self._growing() if self.iterations is None else self._fixed(self.iterations)

@@ -21,7 +21,6 @@ from breedcast.methods.holdout import corrected_records, individual_means
 from breedcast.methods.models import mean_parts
 from breedcast.metrics import SMALLEST_FOLD, auc, scores
 from breedcast.sampler.run import Sampler
-from breedcast.sampler.schedule import Standard
 from breedcast.study import Study
 from breedcast.validation.folds import Fold, Scheme
 
@@ -82,8 +81,7 @@ class Validation:
 
     def run(self, methods: Sequence[Method], checkpoints: Checkpoints) -> TraitResult:
         trait, jobs = self._training.trait, [(method, targets) for method in methods for targets in self._targets]
-        standard = Standard.for_folds(sum(len(targets.values) for targets in self._targets))
-        schedule = replace(self._study.sampler.schedule, standard=standard)
+        schedule = replace(self._study.sampler.schedule, only_predicts=True)
         sampler = replace(self._study.sampler, schedule=schedule, checkpoints=checkpoints)
         done = iter(sampler.map(f"{trait}: fits", self._predict, jobs))
         by_method = {method.label: [next(done) for _ in self._targets] for method in methods}
