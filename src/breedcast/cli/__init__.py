@@ -1,5 +1,7 @@
 """The command line: a thin layer over the Python API. Heavy imports wait until a command runs."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -46,6 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Return the exit status: 2 for a mistake in the input, 1 for a failure, 130 after Ctrl-C."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # For IDs that the terminal's encoding lacks.
+    atexit.register(gc.freeze)  # Or Python's last collections would go through all the libraries, for over a second.
     log, messages = logging.getLogger("breedcast"), _Messages()
     log.setLevel(logging.INFO)
     log.addHandler(messages)
