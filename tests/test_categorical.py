@@ -7,8 +7,10 @@ from scipy import special, stats
 
 import breedcast as bc
 from breedcast.cli import main
+from breedcast.methods.inner import hold_out
 from breedcast.metrics import auc
 from breedcast.sampler.liabilities import MEAN_GAP, _Stretch
+from breedcast.study import Options, open_study
 from breedcast.workers import Workers
 from tests.helpers import QUICK, assert_same_fit, by_id, centred, herd, named, random_calls
 
@@ -70,6 +72,29 @@ def test_h2_values_and_chances_are_calibrated_for_candidates():
     for _, some in young.assign(sick=records["sick"].to_numpy()[2000:]).groupby(pd.qcut(young["p_1"], 4)):
         chance = some["p_1"].mean()
         assert some["sick"].mean() == pytest.approx(chance, abs=4 * np.sqrt(2 * chance * (1 - chance) / len(some)))
+
+
+def test_inner_validation_gives_a_calibrated_fit_the_slope_1():
+    rng, calls = np.random.default_rng(0), named(random_calls(6000, 30))
+    liability = centred(calls.to_numpy()) @ rng.normal(0, 0.2, 30) + np.arange(6000) % 2 + rng.normal(size=6000)
+    records = pd.DataFrame({"id": calls.index, "y": (liability > 1.5) * 1, "sex": np.arange(6000) % 2})
+    options = Options(trait="y", categorical="y", fixed="sex", iterations=150)
+
+    with open_study(calls, records, [method := bc.SnpBlup()], options) as study:
+        training = study.for_method(method, study.trainings[0])
+        held_out = hold_out(training, study.sampler, lambda rest, inner: [method.fit(rest, inner)])
+
+    line = stats.linregress(held_out.marker_parts[0], held_out.rows["target"])
+    assert line.slope == pytest.approx(1, abs=3 * line.stderr)
+    assert line.stderr < 0.05
+
+
+@pytest.mark.parametrize("method", [bc.TwoStep(group_size=5, df=4), "ensemble"])
+def test_methods_that_tune_themselves_take_classes(method):
+    fit = bc.fit(GENOTYPES, RECORDS, trait="score", categorical="score", method=method, **QUICK)
+
+    assert fit.summary["traits"]["score"]["residual_variance"]["mean"] == 1
+    assert fit.breeding_values["gebv"].corr(fit.breeding_values["p_3"]) > 0.9
 
 
 def test_words_in_a_given_order_are_the_numbers_and_all_is_saved(tmp_path, monkeypatch):
@@ -135,9 +160,9 @@ def test_compare_gives_the_auc_of_the_held_out_records(tmp_path, monkeypatch, ca
         ({"trait": "y", "categorical": "y"}, "classes, where the limit is 20"),
         ({"categorical": "ease"}, "names 'ease', and the traits are 'score'"),
         ({"weights": "w"}, "--weights does not go with --categorical"),
-        *(({"method": name}, f"{name} does not go with --categorical") for name in ("gblup", "two-step", "ensemble")),
+        ({"method": "gblup"}, "gblup does not go with --categorical: REML"),
         ({"method": bc.Lasso(as_published=True)}, "under flat priors"),
-        ({"method": bc.BayesR(variances={"residual": 2})}, "the residual variance of a liability is 1"),
+        ({"method": bc.Ensemble(variances={"residual": 2})}, "the residual variance of a liability is 1"),
     ],
 )
 def test_refusals(options, message):

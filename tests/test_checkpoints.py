@@ -81,7 +81,7 @@ def test_a_state_holds_all_that_a_chain_needs(method, in_place, monkeypatch):
     ],
 )
 def test_an_interrupted_fit_carries_on_to_the_same_results(options, steps, tmp_path, monkeypatch):
-    monkeypatch.setattr(Workers, "seconds_per_task", 0.002)
+    monkeypatch.setattr(Workers, "seconds_per_task", 0)
     expected, whole = fit(**options), steps["made"]
 
     for share in (0.3, 0.6, 0.97):
@@ -147,9 +147,17 @@ def test_one_changed_call_is_noticed(steps, tmp_path):
         bc.fit(changed, RECORDS, trait="y", iterations=40, chains=2, out=tmp_path)
 
 
+def test_two_runs_in_one_folder_keep_their_checkpoints_apart(tmp_path):
+    one, other = (checkpoints.Checkpoints.open(tmp_path, {"options": name}, overwrite=False) for name in "ab")
+
+    assert other.save_if_due("step", lambda: {"iteration": 3}, 1, final=True)
+
+    assert (one.load("step"), other.load("step")) == (None, {"iteration": 3})
+
+
 def test_a_finished_run_is_not_repeated_and_another_is_refused(steps, tmp_path, caplog):
     expected = fit(out=tmp_path)
-    steps["made"] = 0
+    interrupted(steps, PILOT + 70, out=tmp_path, seed=2, overwrite=True)
 
     with caplog.at_level(logging.INFO):
         assert_same_fit(fit(out=tmp_path), expected)
@@ -157,6 +165,7 @@ def test_a_finished_run_is_not_repeated_and_another_is_refused(steps, tmp_path, 
         fit(out=tmp_path, seed=2)
 
     assert steps["made"] == 0
+    assert (tmp_path / UNFINISHED).exists()
     assert "already holds the results of this run" in caplog.text
 
 

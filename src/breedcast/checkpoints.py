@@ -44,6 +44,10 @@ class _Disk:
     bytes_per_second: float = 5e8
     has_failed: bool = False
 
+    def file_name(self, text: str) -> str:
+        """Traits' names are the user's text; and two runs that start together must never take each other's files."""
+        return hashlib.sha256(json.dumps([self.identity, text]).encode()).hexdigest()[:16]
+
     @property
     def elapsed(self) -> float:
         return time.perf_counter() - self.started
@@ -59,11 +63,7 @@ class Checkpoints:
     @classmethod
     def open(cls, folder: Path, identity: Mapping[str, str], *, overwrite: bool) -> Checkpoints:
         """`identity` has a digest of each thing that the results depend on. The folder is made when it is needed."""
-        try:
-            earlier = json.loads((folder / _IDENTITY).read_bytes())
-        except (OSError, ValueError):
-            earlier = None
-        if earlier == identity:
+        if (earlier := owner_of(folder)) == identity:
             log.info("Carrying on from the checkpoint in %s.", folder.parent)
         elif earlier:
             changed = " and ".join(part for part, digest in identity.items() if earlier.get(part) != digest)
@@ -78,7 +78,7 @@ class Checkpoints:
 
     def within(self, scope: str) -> Checkpoints:
         """A part that can be cleared by itself."""
-        return replace(self, _scope=_file_name(scope))
+        return replace(self, _scope=self._disk.file_name(scope)) if self._disk else self
 
     def clear(self) -> None:
         if self._disk:
@@ -112,7 +112,7 @@ class Checkpoints:
         """Whole or not at all, which it returns. The run goes on either way."""
         if not (disk := self._disk):
             return False
-        path, started = disk.root / self._scope / _file_name(name), time.perf_counter()
+        path, started = disk.root / self._scope / disk.file_name(name), time.perf_counter()
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             if not (disk.root / _IDENTITY).exists():
@@ -128,7 +128,7 @@ class Checkpoints:
         return True
 
     def read(self, name: str, read: Callable[[Path], Content]) -> Content | None:
-        if not self._disk or not (path := self._disk.root / self._scope / _file_name(name)).exists():
+        if not self._disk or not (path := self._disk.root / self._scope / self._disk.file_name(name)).exists():
             return None
         try:
             return read(path)
@@ -137,9 +137,12 @@ class Checkpoints:
             return None
 
 
-def _file_name(text: str) -> str:
-    """Traits' names are the user's text."""
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+def owner_of(folder: Path) -> Any:
+    """The identity of the run whose checkpoints it holds, or None."""
+    try:
+        return json.loads((folder / _IDENTITY).read_bytes())
+    except (OSError, ValueError):
+        return None
 
 
 def _replace(path: Path, write: Callable[[Path], None]) -> None:

@@ -15,7 +15,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 import pandas as pd
 
-from breedcast.checkpoints import Checkpoints
+from breedcast.checkpoints import Checkpoints, owner_of
 from breedcast.output import UNFINISHED, check_destination
 from breedcast.relatives import Pedigree
 from breedcast.study import Study
@@ -92,7 +92,9 @@ class Destination:
         return result
 
     def clear(self) -> None:
-        shutil.rmtree(self.folder / UNFINISHED, ignore_errors=True)
+        """Another run's checkpoints stay."""
+        if owner_of(self.folder / UNFINISHED) in (None, self.identity):
+            shutil.rmtree(self.folder / UNFINISHED, ignore_errors=True)
 
 
 def digest(thing: object) -> str:

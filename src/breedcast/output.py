@@ -19,7 +19,7 @@ FORMULA = re.compile(r"(?![-+]?[\d.]*$)'*[-+=@\t\r]")
 UNFINISHED = ".breedcast-unfinished"
 """The folder of a run's checkpoints, among its results."""
 
-_READY, _MANIFEST = ".breedcast-ready-", ".files"
+_MANIFEST = ".files"
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
@@ -51,8 +51,7 @@ def check_destination(folder: Path, names: Collection[str], *, overwrite: bool) 
     with _explaining_failure(folder):
         parent = next(path for path in (folder, *folder.absolute().parents) if path.exists())
         tempfile.TemporaryFile(dir=parent).close()
-        for ready in folder.glob(f"{_READY}*"):
-            _move_into_place(ready)
+        _move_into_place(_ready(folder, names))
         taken = [name for name in names if (folder / name).exists()]
     if folders := [name for name in taken if (folder / name).is_dir()]:
         raise InputError(f"{folder / folders[0]} is a folder, where a file must go. Choose another --out.")
@@ -73,7 +72,7 @@ def publish(folder: Path, names: Collection[str], *, overwrite: bool) -> Iterato
         # What a killed run leaves there goes with its checkpoints.
         aside = folder / UNFINISHED if (folder / UNFINISHED).is_dir() else folder
         new = Path(tempfile.mkdtemp(prefix=".breedcast-", dir=aside))
-        ready = folder / f"{_READY}{new.name}"
+        ready = _ready(folder, names)
         try:
             yield new
             write_json({name: (new / name).exists() for name in names}, new / _MANIFEST)
@@ -87,9 +86,14 @@ def publish(folder: Path, names: Collection[str], *, overwrite: bool) -> Iterato
             shutil.rmtree(new, ignore_errors=True)
 
 
+def _ready(folder: Path, names: Collection[str]) -> Path:
+    """Named after the last file, so that commands that write other files to the folder leave it alone."""
+    return folder / f".breedcast-ready-{list(names)[-1]}"
+
+
 def _move_into_place(ready: Path) -> None:
     """From wherever an earlier attempt stopped. Where the last file is present, all are from one run."""
-    with suppress(FileNotFoundError):
+    with suppress(FileNotFoundError, NotADirectoryError):
         *others, last = written = json.loads((ready / _MANIFEST).read_text())
         if others and (ready / last).exists():
             (ready.parent / last).unlink(missing_ok=True)

@@ -120,7 +120,7 @@ class Options:
     def _check_method(self, method: Method, *, genotyped: bool) -> None:
         if self.categorical and (reason := method.against_categories):
             raise InputError(
-                f"{method.label} does not go with --categorical: {reason}. Use bayes-r, or another single prior."
+                f"{method.label} does not go with --categorical: {reason}. Use another method, or other options."
             )
         if method.uses_markers and not genotyped:
             raise InputError(f"{method.name} needs genotypes. Add --geno, or use --method pedigree-blup.")

@@ -44,6 +44,8 @@ def test_tables_as_people_save_them(write, form):
 def test_columns_without_calls_are_listed_and_a_table_of_letters_is_refused(write, caplog):
     assert list(bc.read_genotypes(write(SAVED["other columns"])).excluded["name"]) == ["family", "sex", "note"]
     assert "left out the columns 'family', 'sex', 'note'" in caplog.text
+    assert bc.read_genotypes(write("id,a,b,c\nx,N,1,2\ny,N,0,1\n"), missing_calls="N").shape == (2, 3)
+    assert list(bc.read_genotypes(write("SNP,Pat,Mat\nx,0,2\ny,1,1\n")).ids) == ["Pat", "Mat"]
     with pytest.raises(bc.InputError, match="line 2: marker 'a' is 'AA'"):
         bc.read_genotypes(write("id,a,b,c\nx,AA,AB,1\ny,BB,AB,2\n"))
 

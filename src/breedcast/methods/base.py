@@ -34,6 +34,13 @@ class Outcome:
     def steps(self) -> tuple[Step, ...]:
         return *self.earlier_steps, self.estimate.step
 
+    @property
+    def environmental_variance(self) -> float:
+        """All of a record's that is not genetic, with that of the fixed effects."""
+        statistics, training = self.estimate.step.statistics, self.training
+        variances = (statistics[f"{name}_variance"].mean for name in training.environmental_terms)
+        return sum(variances) + float((training.fixed.matrix @ self.estimate.fixed.mean).var())
+
 
 @dataclass(frozen=True, kw_only=True)
 class Method(ABC):
@@ -70,7 +77,7 @@ class Method(ABC):
     @property
     def against_categories(self) -> str | None:
         """Why it can't fit a categorical trait."""
-        return "it takes the records as normal"
+        return "REML takes the records as normal"
 
     @abstractmethod
     def fit(self, training: TrainingSet, sampler: Sampler) -> Outcome: ...

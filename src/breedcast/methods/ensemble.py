@@ -37,6 +37,10 @@ class Ensemble(Method):
     name = "ensemble"
     in_a_paper = False
 
+    @property
+    def against_categories(self) -> str | None:
+        return BayesR(variances=self.variances).against_categories
+
     def fit(self, training: TrainingSet, sampler: Sampler) -> Outcome:
         self.given_variances(training)
         two_step = TwoStep(variances=self.variances)

@@ -56,10 +56,11 @@ def hold_out(
         parts, effects = list[pd.DataFrame](), pd.Series(0.0, training.genotypes.markers["marker"])
         for outcome in fit_all(rest, replace(inner, schedule=schedule, chains=1)):
             if not parts:
+                total = outcome.estimate.step.statistics["genetic_variance"].mean + outcome.environmental_variance
                 effects.loc[rest.genotypes.markers["marker"]] = outcome.estimate.random[MARKER].mean
             parts.append(mean_parts(outcome, training.genotypes, ids, inner.pool))
         tables = {name: np.column_stack([part[name] for part in parts]) for name in (MARKER, POLYGENIC)}
-        return {**tables, "effects": effects.to_numpy()}
+        return {**tables, "effects": effects.to_numpy(), "total_variance": total}
 
     found = sampler.map(f"{training.trait}: inner validation", predict, range(FOLDS))
     by_individual = folds[training.first_records]
@@ -71,6 +72,9 @@ def hold_out(
 
     marker, polygenic = (centred(np.vstack([fold[name] for fold in found])[order]) for name in (MARKER, POLYGENIC))
     targets = centred(individual_means(training, records, folds >= 0).to_numpy(np.float64))[0]
+    if training.categories:
+        # The regression of normal scores on any part of the liability is their variance over the liability's SD.
+        targets *= np.sqrt(np.mean([fold["total_variance"] for fold in found])) / training.categories.scores.var()
     rows = pd.DataFrame({"id": training.ids, "fold": by_individual, "target": targets})
     # However many records it has, a target keeps the error that the individual's own deviation gives it.
     weights = 1 / (1 + 1 / np.bincount(training.individuals, training.weights))

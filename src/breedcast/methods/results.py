@@ -52,16 +52,10 @@ def trait_fit(outcome: Outcome, population: Population, pool: Executor) -> Trait
             values["genotyped"] = ids.isin(population.genotypes.ids)
         values["inbreeding"] = training.relatives.inbreeding.reindex(ids, fill_value=0).to_numpy()
     if shares := training.records.shares:
-        model = replace(model, classes=ClassModel.calibrated(values, shares, _environmental_variance(outcome)))
+        model = replace(model, classes=ClassModel.calibrated(values, shares, outcome.environmental_variance))
     groups = group_heritabilities(outcome, pool)
     windows = window_shares(model.markers, training.genotypes.calls, pool) if model.markers else NO_WINDOWS
     return TraitFit(model, ranked(values), _solutions(outcome), groups, windows, NO_CHANGES, _posterior(outcome))
-
-
-def _environmental_variance(outcome: Outcome) -> float:
-    training, estimate = outcome.training, outcome.estimate
-    variances = (estimate.step.statistics[f"{name}_variance"].mean for name in training.environmental_terms)
-    return sum(variances) + float(np.var(training.fixed.matrix @ estimate.fixed.mean))
 
 
 def _solutions(outcome: Outcome) -> pd.DataFrame:

@@ -86,12 +86,6 @@ class TwoStep(Bayesian):
         given = super().settings() | {"groups": None if self.groups is None else self._given_groups.name}
         return given | (self._candidates()[0]._asdict() if self.as_published else {})
 
-    @property
-    def against_categories(self) -> str | None:
-        if self.groups is None or self.top is not None:
-            return "without --groups, it calibrates itself on records that it takes as normal"
-        return super().against_categories
-
     def inputs(self) -> list[object]:
         return [self.groups]
 

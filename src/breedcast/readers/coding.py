@@ -50,7 +50,7 @@ class Decoder(dict[object, int]):
         self._polyploid = ploidy if ploidy and ploidy > 2 else None
         self._range = (0, self._polyploid) if self._polyploid else _RANGES[self._coding]
         self._steps = DOSAGE_STEPS / (self._polyploid or 2)
-        self._missing_words = MISSING_WORDS | {word.casefold() for word in missing}
+        self.missing_words = MISSING_WORDS | {word.casefold() for word in missing}
         self._missing_numbers = {float(code) for code in MISSING_NUMBERS if not 0 <= code <= self._range[1]}
         self._missing_numbers |= set(filter(math.isfinite, map(_number, missing)))
         self._least, self._most, self._has_dosages = 0.0, 0.0, bool(self._polyploid)
@@ -58,7 +58,7 @@ class Decoder(dict[object, int]):
     def __missing__(self, cell: object) -> int:
         word = str(cell).strip().casefold()
         number = _number(word)
-        if word in self._missing_words or number in self._missing_numbers:
+        if word in self.missing_words or number in self._missing_numbers:
             symbol = MISSING_DOSAGE
         else:
             self._admit(number)

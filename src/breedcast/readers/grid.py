@@ -142,10 +142,8 @@ class Grid:
         # Of all this room, only the pages that are used take memory.
         most_words = min(cells.size, len(data) // 3 + 2**16)
         slots, starts = np.zeros(2 << most_words.bit_length(), np.int32), np.zeros(most_words + 1, np.int64)
-        known, labels = (
-            Spellings(slots, np.empty(most_words, np.uint64), starts, np.empty_like(data)),
-            np.empty_like(data),
-        )
+        spelled, labels = np.empty((2, len(data)), np.uint8)
+        known = Spellings(slots, np.empty(most_words, np.uint64), starts, spelled)
         rows, words, used, ragged = number_cells(data, self._spaced, self._is_call, known, labels, cells, lines)
         if ragged >= 0:
             found = [cell for cell in text.split("\n")[ragged].split("\0") if cell or not self._spaced]
@@ -154,7 +152,7 @@ class Grid:
                 f"where {self.width:,} are called for. {self.advice}"
             )
         before = np.array(_words(labels[:used]), object).reshape(rows, len(self.labelling))
-        return Block(line + lines[:rows], cells[:rows], _words(known.text[: starts[words]])), before
+        return Block(line + lines[:rows], cells[:rows], _words(spelled[: starts[words]])), before
 
 
 def _may_be_footer(row: str) -> bool:

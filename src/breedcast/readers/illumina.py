@@ -82,9 +82,8 @@ class _Gathered:
     def add(self, block: Block) -> None:
         known = len(self.markers)
         at = self.markers.of(block, self._keys[0]), self.samples.of(block, self._keys[1])
-        for row in (
-            np.flatnonzero((at[0] >= known) & ~pd.Index(at[0]).duplicated()) if len(self.markers) > known else ()
-        ):
+        unknown = np.flatnonzero(at[0] >= known)
+        for row in unknown[np.unique(at[0][unknown], return_index=True)[1]]:
             words = block.cells[row].take(list(self.columns.values())).tolist()
             self.described[int(block.lines[row])] = [clean_name(block.words[word]) for word in words]
         codes, self.calls = self._codes(block), _grown(self.calls, len(self.markers), len(self.samples), self._path)

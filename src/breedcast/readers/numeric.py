@@ -39,8 +39,10 @@ _MARKERS = _Axis("marker", "marker name", "Give each marker a name of its own.")
 
 def read_numeric_file(path: Path, decoder: Decoder, *, markers_in_rows: bool) -> Genotypes:
     delimiter, rows = read_rows(path)
-    layout = TableLayout.of(path, list(itertools.islice(rows, HEAD_ROWS)), markers_in_rows=markers_in_rows)
-    header, (across, down) = np.array(layout.header, object), (_IDS, _MARKERS)[:: 1 if layout.markers_in_rows else -1]
+    head = list(itertools.islice(rows, HEAD_ROWS))
+    layout = TableLayout.of(path, head, decoder.missing_words, markers_in_rows=markers_in_rows)
+    header = np.array(layout.header, object)
+    across, down = (_IDS, _MARKERS) if layout.markers_in_rows else (_MARKERS, _IDS)
     names, start = np.delete(header, layout.labelling).tolist(), f"{path}, line {layout.header_line}"
     columns = unique_names(names, across.name, lambda k: f"{start}, {across.unit} {k + 1}", across.remedy)
     grid = Grid(path, len(header), layout.labelling, layout.first_line, delimiter)

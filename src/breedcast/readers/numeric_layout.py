@@ -1,6 +1,7 @@
 """Where a table of numbers has its header, its names and its calls."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,9 +15,10 @@ HEAD_ROWS = 30
 
 _ID = re.compile("i?id", re.IGNORECASE)
 _NO_MARKER = re.compile(
-    r"fid|pat|mat|sire|dam|sex|gender|phenotype|family|generation|breed|population|group|\(?c\)?m", re.IGNORECASE
+    "fid|pat|mat|sire|dam|sex|gender|phenotype|family|generation|breed|population|group", re.IGNORECASE
 )
-"""Columns that may hold small numbers too."""
+_NO_INDIVIDUAL = re.compile(r"\(?c\)?m", re.IGNORECASE)
+"""Both are columns that may hold small numbers too."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class TableLayout:
     """Those that are neither these nor calls."""
 
     @classmethod
-    def of(cls, path: Path, head: list[Row], *, markers_in_rows: bool) -> "TableLayout":
+    def of(cls, path: Path, head: list[Row], missing: Collection[str], *, markers_in_rows: bool) -> "TableLayout":
         (line, cells), body = _split_header(path, head)
         body = [body[0], *(row for row in body[1:] if not FOOTER.fullmatch(row.cells[0]))]
         header = [clean_name(cell) for cell in cells]
@@ -45,7 +47,10 @@ class TableLayout:
         name_column = first if holds_names else next(named, first)
         markers_in_rows |= bool(HEADINGS["marker"].fullmatch(header[name_column]))
         places = [k for k, name in enumerate(header) if markers_in_rows and describes_markers(name)]
-        others = {*range(first), *_text_columns(header, body)} - {name_column, *places}
+        known = (
+            k for k, name in enumerate(header) if (_NO_INDIVIDUAL if markers_in_rows else _NO_MARKER).fullmatch(name)
+        )
+        others = {*range(first), *known, *_text_columns(len(header), body, missing)} - {name_column, *places}
         return cls(header, line, body[0].line, markers_in_rows, name_column, places, sorted(others))
 
     @property
@@ -53,12 +58,11 @@ class TableLayout:
         return sorted({self.name_column, *self.place_columns, *self.other_columns})
 
 
-def _text_columns(header: list[str], body: list[Row]) -> list[int]:
+def _text_columns(width: int, body: list[Row], missing: Collection[str]) -> list[int]:
     """Such as remarks. Where they outnumber the calls, it is a table of letters, and the first one is the fault."""
-    columns = zip(*(row.cells for row in body), strict=False)
-    words = [k for k, cells in zip(range(len(header)), columns, strict=False) if has_words_only(cells)]
-    named = [k for k, name in enumerate(header) if _NO_MARKER.fullmatch(name)]
-    return named + (words if 2 * (len(words) - 1) < len(header) - 1 else [])
+    columns = zip(range(width), zip(*(row.cells for row in body), strict=False), strict=False)
+    words = [k for k, cells in columns if has_words_only(cells, missing)]
+    return words if 2 * (len(words) - 1) < width - 1 else []
 
 
 def _split_header(path: Path, head: list[Row]) -> tuple[Row, list[Row]]:

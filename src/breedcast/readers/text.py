@@ -5,7 +5,7 @@ import itertools
 import logging
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -132,11 +132,11 @@ def parse_number(cell: str, decimal_mark: str = ".") -> float:
     return number if math.isfinite(number) else math.nan
 
 
-def has_words_only(cells: Iterable[str]) -> bool:
+def has_words_only(cells: Iterable[str], missing: Collection[str] = MISSING_WORDS) -> bool:
     """Whether some cell holds a letter, and none a number."""
     found = False
     for cell in map(str.strip, cells):
-        if cell.casefold() not in MISSING_WORDS:
+        if cell.casefold() not in missing:
             if not math.isnan(parse_number(cell.replace(",", "."))):
                 return False
             found |= any(map(str.isalpha, cell))

@@ -59,9 +59,8 @@ def _read(path: Path, file: Any) -> Genotypes:
     if ploidy > MOST_PLOIDY:
         raise InputError(f"{path} has calls of {ploidy} alleles, where the limit is {MOST_PLOIDY}.")
     if path.suffix.lower() != ".bcf":
-        require_room(
-            path, len(ids), fewest_lines(path, 2 * len(ids)), 1 if ploidy > 2 or "DS" in first.FORMAT else 1 / 4
-        )
+        bytes_per_call = 1 if ploidy > 2 or "DS" in first.FORMAT else 1 / 4
+        require_room(path, len(ids), fewest_lines(path, 2 * len(ids)), bytes_per_call)
 
     def rows() -> Iterator[NDArray[np.number]]:
         for site in chain([first], sites):
