@@ -81,8 +81,10 @@ def test_a_state_holds_all_that_a_chain_needs(method, in_place, monkeypatch):
     ],
 )
 def test_an_interrupted_fit_carries_on_to_the_same_results(options, steps, tmp_path, monkeypatch):
-    monkeypatch.setattr(Workers, "seconds_per_task", 0)
+    monkeypatch.setattr("breedcast.sampler.schedule._FIRST_ENDS", (12, 24, 36, 48, 60))
+    monkeypatch.setattr("breedcast.sampler.schedule.MOST_ITERATIONS", 200)
     expected, whole = fit(**options), steps["made"]
+    monkeypatch.setattr(Workers, "seconds_per_task", 0)
 
     for share in (0.3, 0.6, 0.97):
         interrupted(steps, int(share * whole), out=tmp_path / str(share), **options)
