@@ -16,8 +16,9 @@ import numpy as np
 import pandas as pd
 
 from breedcast.checkpoints import Checkpoints, owner_of
+from breedcast.genotypes.store import Genotypes
 from breedcast.output import UNFINISHED, check_destination
-from breedcast.relatives import Pedigree
+from breedcast.relatives import Pedigree, Relatives
 from breedcast.study import Study
 
 
@@ -42,22 +43,11 @@ class Destination:
         cls, folder: str | os.PathLike[str], study: Study, settings: Mapping[str, object], **more: object
     ) -> Destination:
         """Inputs count as they were read, so data frames are covered, and so are the options that say how to read."""
-        summary, genotypes, relatives = study.summary(settings, {}, {}), study.genotypes, study.relatives
-        placed = genotypes and genotypes.calls.placed
+        summary = study.summary(settings, {}, {})
         parts = {
-            "genotypes": genotypes
-            and placed
-            and [
-                genotypes.ids,
-                genotypes.markers,
-                genotypes.ploidy,
-                placed.store.rows,
-                placed.individuals,
-                placed.markers,
-            ],
+            "genotypes": _genotype_parts(study.genotypes),
             "records": study.phenotypes.table.cells,
-            "relatives": relatives
-            and [relatives.ids, relatives.parents if isinstance(relatives, Pedigree) else relatives.values],
+            "relatives": _relative_parts(study.relatives),
             "options": [summary["settings"], summary["seed"], study.traits],
             "library versions": summary["versions"],
             **{name.replace("_", " "): part for name, part in more.items()},
@@ -95,6 +85,19 @@ class Destination:
         """Another run's checkpoints stay."""
         if owner_of(self.folder / UNFINISHED) in (None, self.identity):
             shutil.rmtree(self.folder / UNFINISHED, ignore_errors=True)
+
+
+def _genotype_parts(genotypes: Genotypes | None) -> list[object]:
+    if genotypes is None:
+        return []
+    placed = genotypes.calls.placed
+    return [genotypes.ids, genotypes.markers, genotypes.ploidy, placed.store.rows, placed.individuals, placed.markers]
+
+
+def _relative_parts(relatives: Relatives | None) -> list[object]:
+    if relatives is None:
+        return []
+    return [relatives.ids, relatives.parents if isinstance(relatives, Pedigree) else relatives.values]
 
 
 def digest(thing: object) -> str:

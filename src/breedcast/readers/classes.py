@@ -47,8 +47,8 @@ def read_classes(
             )
     elif has_words_only(words := table.levels(trait, missing).dropna().unique().tolist()):
         raise InputError(
-            f"{table.source}: the classes of {trait} are words, whose order is unknown. "
-            f"Give them from the lowest, as in --categorical {trait}={','.join(sorted(words)[:MOST_CLASSES])}."
+            f"{table.source}: the classes of {trait} are words, whose order is unknown: "
+            f"{some_of(sorted(words), MOST_CLASSES)}. Give it as --categorical {trait}=LOWEST,...,HIGHEST."
         )
     else:
         numbers = table.measurements(trait, missing)
